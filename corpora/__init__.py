@@ -1,0 +1,1 @@
+"""The three protocols as example projects. Data only."""

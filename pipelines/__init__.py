@@ -1,0 +1,1 @@
+"""What happens to dialogues and judgements: one sub-package a step, and the store."""

@@ -1,0 +1,1 @@
+"""Where a project keeps its dialogues, items, workers and judgements."""

@@ -1,0 +1,55 @@
+"""A stage's stored facts as tables: all that labels and figures are derived from."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from turnmark.schemas.item import Content
+from turnmark.schemas.stage import Stage
+
+ITEM_COLUMNS = ["item", "dialogue", "target", "full", "stopped", "estimate", "pilot"]
+JUDGEMENT_COLUMNS = [
+    "judgement", "item", "worker", "label", "standing", "exclusion", "page", "batch",
+    "seconds", "comment", "question_version", "suggested", "created",
+]  # fmt: skip
+WORKER_COLUMNS = ["worker", "kind", "channel", "state"]
+EXCLUSION_COLUMNS = ["exclusion", "worker", "cause", "reason", "created"]
+ADJUDICATION_COLUMNS = ["item", "label", "worker", "comment", "created"]
+CHECK_COLUMNS = ["worker", "item", "role", "label", "expected", "passed", "page", "seconds", "created"]
+OCCURRENCE_COLUMNS = ["item", "dialogue", "turn"]
+
+
+@dataclass(frozen=True)
+class StageRecords:
+    """Comes from a project's database or from a release; nothing that reads it can tell which.
+
+    `items` and `judgements` hold real work only, in the order it was stored. Labels are the question's
+    label texts. `exclusion` is null unless one is in force, and `exclusions` lists those. `adjudications`
+    has the decision that holds for an item; its `worker` is null for the lead. `checks` has the answers
+    to items with a known answer. `contents` and `occurrences` are read only when called.
+    """
+
+    name: str
+    stage: Stage
+    items: pd.DataFrame
+    judgements: pd.DataFrame
+    workers: pd.DataFrame
+    exclusions: pd.DataFrame
+    adjudications: pd.DataFrame
+    checks: pd.DataFrame
+    contents: Callable[[], Iterator[tuple[str, Content]]]
+    occurrences: Callable[[], pd.DataFrame]
+
+    def counted(self, *, before_exclusions: bool = False, count_models: bool = False) -> pd.DataFrame:
+        """The judgements that vote: at most one for each item and worker."""
+        rows = self.judgements
+        keep = rows["standing"] == "counted"
+        if not before_exclusions:
+            keep &= rows["exclusion"].isna()
+        if not count_models:
+            keep &= ~rows["worker"].isin(self.workers.loc[self.workers["kind"] == "model", "worker"])
+        return rows[keep]
+
+    def with_judgements(self, judgements: pd.DataFrame) -> "StageRecords":
+        return replace(self, judgements=judgements)

@@ -1,0 +1,1 @@
+"""What things are: dialogues, items, the project file, question kinds and their answers."""

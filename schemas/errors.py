@@ -1,0 +1,56 @@
+"""The errors that turnmark reports to people. A message gives place, cause and cure."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from os import PathLike
+
+
+class TurnmarkError(Exception):
+    """An operation or a check failed. The command line exits with `exit_status`."""
+
+    exit_status = 1
+
+
+class InputError(TurnmarkError):
+    """A file, an option or an answer is wrong. `line` counts from 1."""
+
+    exit_status = 2
+
+    def __init__(self, cause: str, path: str | PathLike[str] | None = None, line: int | None = None) -> None:
+        super().__init__(cause, path, line)
+        self.cause, self.path, self.line = cause, path, line
+
+    def __str__(self) -> str:
+        place = [str(self.path)] if self.path is not None else []
+        if self.line is not None:
+            place.append(f"line {self.line}")
+        return f"{', '.join(place)}: {self.cause}" if place else self.cause
+
+    def at(self, path: str | PathLike[str], line: int | None = None) -> "InputError":
+        """The same cause, placed in a file."""
+        return InputError(self.cause, path, line)
+
+
+class NotFoundError(InputError):
+    """No such stage, worker, item or task."""
+
+
+class StoreError(TurnmarkError):
+    """The database could not be read or written, and the transaction changed nothing."""
+
+
+def listing(names: Iterable[str], *, last: str = "or", most: int = 12) -> str:
+    """Names as a phrase: `chat, task or ambiguous`."""
+    shown = list(names)
+    if len(shown) > most:
+        shown = [*shown[:most], f"{len(shown) - most:,} more"]
+    return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or all of them if none is near."""
+    names = list(known)
+    near = get_close_matches(name.casefold(), names, n=1)
+    if near:
+        return f'Did you mean "{near[0]}"?'
+    return f"Use {listing(names)}." if names else "There are none yet."

@@ -1,0 +1,67 @@
+"""The project file, `project.yaml`."""
+
+import re
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from turnmark.schemas.base import Section, Text
+from turnmark.schemas.corpus import CorpusFacts
+from turnmark.schemas.errors import NotFoundError, listing, suggestion
+from turnmark.schemas.pay import Channels
+from turnmark.schemas.stage import Stage
+
+PROJECT_FORMAT = 1
+
+
+def _readable_format(number: int) -> int:
+    if number > PROJECT_FORMAT:
+        raise ValueError(
+            f"format {number} is newer than this turnmark reads ({PROJECT_FORMAT}); upgrade turnmark"
+        )
+    return number
+
+
+def _stage_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w-]{0,63}", name):
+        raise ValueError("a stage's name is used in paths and links, so use only letters, digits, _ and -")
+    return name
+
+
+class ProjectFile(Section):
+    format: Annotated[int, Field(ge=1), AfterValidator(_readable_format)] = PROJECT_FORMAT
+    name: Text
+    license: Text | None = None
+    consent: Text | None = None  # a Markdown file that workers accept before any task
+    corpus: CorpusFacts = CorpusFacts()
+    channels: Channels = Channels()
+    stages: Annotated[dict[Annotated[str, AfterValidator(_stage_name)], Stage], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _sources_come_first(self) -> Self:
+        earlier: dict[str, Stage] = {}
+        for name, stage in self.stages.items():
+            source = stage.items.source
+            if source is not None:
+                if source not in earlier:
+                    raise ValueError(
+                        f'stage "{name}" is built from "{source}", which is not an earlier stage. '
+                        + suggestion(source, earlier)
+                    )
+                if stage.question.kind == "referents" and earlier[source].question.kind != "spans":
+                    raise ValueError(
+                        f'stage "{name}" asks for referents, so "{source}" must be a spans stage'
+                    )
+                labels = earlier[source].question.vocabulary() | {earlier[source].decide.split_label or ""}
+                for label in set(stage.items.label) - labels:
+                    raise ValueError(
+                        f'stage "{name}" filters on "{label}", a label that "{source}" lacks. '
+                        f"Use {listing(sorted(labels - {''}))}"
+                    )
+            earlier[name] = stage
+        return self
+
+    def stage(self, name: str) -> Stage:
+        if name not in self.stages:
+            raise NotFoundError(f'the project has no stage "{name}". {suggestion(name, self.stages)}')
+        return self.stages[name]

@@ -1,0 +1,65 @@
+"""What every question kind provides."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+from turnmark.schemas.base import Section, Text
+from turnmark.schemas.errors import InputError, listing
+from turnmark.schemas.item import Content
+from turnmark.schemas.text import label_key
+
+
+class BaseQuestion(Section):
+    """An answer has two forms: the JSON *value* that a page sends, and the canonical *label* text that
+    is stored. Equal answers have equal text."""
+
+    prompt: Text = "What do you see?"
+    guidelines: Text | None = None  # a Markdown file in the project's folder
+
+    @abstractmethod
+    def encode(self, value: Any, content: Content) -> str:
+        """The label text of a value. Raises InputError if it does not answer this item."""
+
+    @abstractmethod
+    def decode(self, label: str) -> Any:
+        """The value of a label text."""
+
+    @abstractmethod
+    def parse(self, cell: str, content: Content) -> str:
+        """The label text of an answer as people type it in a table."""
+
+    @abstractmethod
+    def members(self, label: str) -> frozenset[str]:
+        """The parts of an answer that are voted on, one at a time."""
+
+    @abstractmethod
+    def vocabulary(self) -> frozenset[str]:
+        """Every name that an answer may use. None may be removed once there are judgements."""
+
+    @property
+    def exclusive(self) -> bool:
+        """Whether an answer is exactly one member."""
+        return False
+
+    def passes(self, label: str, expected: str) -> bool:
+        """Whether an answer to a check is right."""
+        return label == expected
+
+
+def distinct(names: Sequence[str]) -> Sequence[str]:
+    """Validates a list of names: tables are read without regard to case, so they must differ by more."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if label_key(name) in seen:
+            raise ValueError(f'"{name}" repeats "{seen[label_key(name)]}"')
+        seen[label_key(name)] = name
+    return names
+
+
+def known(name: Any, names: Sequence[str], what: str) -> str:
+    """`name`, if it is one of `names`."""
+    if not isinstance(name, str) or name not in names:
+        cure = f"Use {listing(names)}." if names else "The question has none."
+        raise InputError(f'no {what} "{str(name)[:80]}". {cure}')
+    return name

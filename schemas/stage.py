@@ -1,0 +1,117 @@
+"""One stage of the project file: its items, question, crowd and decision rule."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from turnmark.schemas.assist import Assist
+from turnmark.schemas.base import Section, Text
+from turnmark.schemas.errors import listing
+from turnmark.schemas.pay import Pay
+from turnmark.schemas.questions import ChoiceQuestion, Question
+
+ADJUDICATE = "adjudicate"
+Share = Annotated[float, Field(ge=0, le=1)]
+OneOrMore = Annotated[list[Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+class Context(Section):
+    before: NonNegativeInt = 0
+    after: NonNegativeInt = 0
+
+
+class Items(Section):
+    unit: Annotated[Literal["turn", "type", "dialogue"], BeforeValidator(lambda v: str(v).lower())] = "turn"
+    speaker: Text | None = None
+    context: Context = Context()
+    min_count: PositiveInt = 1
+    max_copies: PositiveInt | None = None
+    ignore_case: bool = False
+    sample: PositiveInt | None = None
+    seed: int = 0
+    source: Text | None = Field(None, alias="from")  # an earlier stage
+    label: OneOrMore = Field(default_factory=list)  # with `from`: only items that got one of these
+
+    @model_validator(mode="after")
+    def _keys_fit(self) -> Self:
+        if self.label and not self.source:
+            raise ValueError('"label" filters an earlier stage\'s labels, so it needs "from"')
+        if self.unit == "dialogue" and (self.min_count > 1 or self.max_copies):
+            raise ValueError(
+                '"min_count" and "max_copies" count turns, so they do not go with unit: dialogue'
+            )
+        return self
+
+
+class Overlap(Section):
+    """This many items get more judgements than the rest, to measure agreement."""
+
+    items: PositiveInt
+    judgements: PositiveInt
+
+
+def _file_or_section(value: Any) -> Any:
+    return {"file": value} if isinstance(value, str) else value
+
+
+class Qualification(Section):
+    file: Text
+    pass_share: Share = 0.8
+
+
+class Crowd(Section):
+    judgements: PositiveInt = 1
+    page_size: Annotated[int, Field(ge=1, le=200)] = 10
+    checks: Text | None = None
+    max_failed_pages: PositiveInt = 3
+    overlap: Overlap | None = None
+    max_per_worker: PositiveInt | None = None
+    lease_seconds: PositiveFloat = 1800
+    stop_early: bool | Annotated[float, Field(gt=0.5, lt=1)] = False
+    full_share: Share = 0.1
+    training: Text | None = None
+    qualification: Annotated[Qualification, BeforeValidator(_file_or_section)] | None = None
+
+    @model_validator(mode="after")
+    def _room_for_a_check(self) -> Self:
+        if self.checks and self.page_size < 2:
+            raise ValueError("page_size includes the check, so it must be 2 or more")
+        return self
+
+
+class Decide(Section):
+    split: Text = ADJUDICATE
+    senior: Text | None = None
+
+    @property
+    def split_label(self) -> str | None:
+        """What a split item is labelled, or None if it awaits adjudication."""
+        return None if self.split.lower() == ADJUDICATE else self.split
+
+
+class Stage(Section):
+    items: Items = Items()
+    question: Question
+    crowd: Crowd = Crowd()
+    decide: Decide = Decide()
+    pay: Pay | None = None
+    assist: Assist = Assist()
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        question, split = self.question, self.decide.split_label
+        if split is not None and not (isinstance(question, ChoiceQuestion) and question.exclusive):
+            raise ValueError(
+                "only a question with one label an answer has a split label; use split: adjudicate"
+            )
+        if split is not None and isinstance(question, ChoiceQuestion):
+            misspelt = [
+                label for label in question.labels if label != split and label.lower() == split.lower()
+            ]
+            if misspelt:
+                raise ValueError(f'the split label "{split}" is spelled {listing(misspelt)} under labels')
+        if isinstance(self.crowd.stop_early, float) and not question.exclusive:
+            raise ValueError("stopping at a probability needs one label an answer; use stop_early: true")
+        if question.kind == "referents" and not self.items.source:
+            raise ValueError("a referents stage needs items: {from: STAGE}, naming a spans stage")
+        return self

@@ -1,0 +1,31 @@
+"""When two texts, speakers or labels count as the same."""
+
+import re
+import unicodedata
+
+_SPEAKER_NAMES = {"human": "user", "customer": "user"}
+_WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0+")
+
+
+def text_key(text: str, *, ignore_case: bool = False) -> str:
+    """Two turns have the same text if this is equal: NFC, trimmed."""
+    key = unicodedata.normalize("NFC", text).strip()
+    return key.casefold() if ignore_case else key
+
+
+def name_key(name: str) -> str:
+    """A name without its letter case and stray spaces."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def speaker_key(speaker: str) -> str:
+    """Like `name_key`; `user`, `human` and `customer` are one speaker."""
+    key = name_key(speaker)
+    return _SPEAKER_NAMES.get(key, key)
+
+
+def label_key(label: str) -> str:
+    """Like `name_key`; a spreadsheet's `1.0` is `1`, but `01` is not."""
+    key = name_key(label)
+    whole = _WHOLE_NUMBER.fullmatch(key)
+    return whole[1] if whole else key
