@@ -1,0 +1,1 @@
+"""Paid crowds: panel links, Prolific, MTurk's formats and protocol, and the ledger of them all."""
