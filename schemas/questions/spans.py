@@ -1,17 +1,49 @@
 """The `spans` kind: non-overlapping spans with an optional label, attributes and links."""
 
+from collections.abc import Iterable
+from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import orjson
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    ValidationError,
+    model_validator,
+)
 
 from turnmark.schemas.base import Text
 from turnmark.schemas.errors import InputError
 from turnmark.schemas.item import Content
 from turnmark.schemas.questions.base import BaseQuestion, distinct, known
 
-Names = Annotated[list[Text], AfterValidator(distinct)]
+Names = Annotated[
+    list[Text],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+    AfterValidator(distinct),
+]
+Node = TypeVar("Node")
+
+
+def span_id(turn: int, start: int, end: int) -> str:
+    return f"{turn}:{start}-{end}"
+
+
+def find_cycle(links: Iterable[tuple[Node, Node]]) -> list[Node]:
+    """The nodes of one cycle among (from, to) pairs, with the first repeated last. Empty if there is none."""
+    graph: TopologicalSorter[Node] = TopologicalSorter()
+    for source, to in links:
+        graph.add(to, source)
+    try:
+        graph.prepare()
+    except CycleError as error:
+        return list(error.args[1])
+    return []
 
 
 class Span(BaseModel):
@@ -27,7 +59,7 @@ class Span(BaseModel):
 
     @property
     def id(self) -> str:
-        return f"{self.turn}:{self.start}-{self.end}"
+        return span_id(self.turn, self.start, self.end)
 
 
 class Link(BaseModel):
@@ -48,15 +80,32 @@ class SpansAnswer(BaseModel):
 
 
 class SpansQuestion(BaseQuestion):
-    """The value is a `SpansAnswer`. It is stored with the spans in reading order."""
+    """The value is a `SpansAnswer`. It is stored with the spans in reading order.
+
+    `optional` names the attributes and link types of spans that a worker may just as well leave unmarked.
+    Such spans enter neither the agreement on starts and ends nor the grading of a check.
+    """
 
     kind: Literal["spans"] = "spans"
     prompt: Text = "Mark the spans."
     labels: Names = Field(default_factory=list)
     attributes: Names = Field(default_factory=list)
     links: Names = Field(default_factory=list)
+    optional: Names = Field(default_factory=lambda: ["generic", "predicative"])
+    pass_f1: Annotated[float, Field(gt=0, le=1)] = 0.75
 
-    def encode(self, value: Any, content: Content) -> str:
+    @model_validator(mode="after")
+    def _names_fit(self) -> Self:
+        names = distinct([*self.attributes, *self.links])
+        if "total" in names:
+            raise ValueError('"total" is the count of all spans in summary.json; choose another name')
+        if "optional" in self.model_fields_set and self.optional != type(self)().optional:
+            for name in set(self.optional) - set(names):
+                raise ValueError(f'"{name}" is optional, but is not among the attributes or links')
+        return self
+
+    def encode(self, value: Any, content: Content, *, any_label: bool = False) -> str:
+        """`any_label` is for imports, which keep their labels though the question lists none."""
         try:
             answer = SpansAnswer.model_validate({"spans": value} if isinstance(value, list) else value)
         except ValidationError as error:
@@ -75,20 +124,23 @@ class SpansQuestion(BaseQuestion):
             if spans[link.source].turn != spans[link.to].turn:
                 raise InputError("a link must stay inside one turn.")
             links.add((place[link.source], place[link.to], known(link.type, self.links, "link type")))
+        if links and (cycle := find_cycle((source, to) for source, to, _ in sorted(links))):
+            path = " to ".join(spans[order[position]].id for position in cycle)
+            raise InputError(f"the links form a cycle, from {path}. Remove one of them.")
         return orjson.dumps(
             {
-                "spans": [self._checked(spans[index], content) for index in order],
+                "spans": [self._checked(spans[index], content, any_label) for index in order],
                 "links": [{"type": kind, "from": source, "to": to} for source, to, kind in sorted(links)],
             }
         ).decode()
 
-    def _checked(self, span: Span, content: Content) -> dict[str, Any]:
+    def _checked(self, span: Span, content: Content, any_label: bool) -> dict[str, Any]:
         turns = content["turns"]
         if span.turn >= len(turns) or not span.start < span.end <= len(turns[span.turn]["text"]):
             raise InputError(f"the span {span.id} is empty or lies outside the text.")
         checked: dict[str, Any] = {"turn": span.turn, "start": span.start, "end": span.end}
         if span.label is not None:
-            checked["label"] = known(span.label, self.labels, "label")
+            checked["label"] = span.label if any_label else known(span.label, self.labels, "label")
         if span.attributes:
             checked["attributes"] = sorted(
                 {known(name, self.attributes, "attribute") for name in span.attributes}
@@ -105,12 +157,42 @@ class SpansQuestion(BaseQuestion):
             raise InputError(f"spans must be written as JSON ({error.msg}).") from None
 
     def members(self, label: str) -> frozenset[str]:
-        answer = SpansAnswer.model_validate_json(label)
-        members = {span.id for span in answer.spans}
-        members |= {f"{span.id} label {span.label}" for span in answer.spans if span.label}
-        members |= {f"{span.id} is {name}" for span in answer.spans for name in span.attributes}
-        members |= {f"{answer.spans[k.source].id} {k.type} {answer.spans[k.to].id}" for k in answer.links}
+        """`ID`, `ID label NAME`, `ID is ATTRIBUTE` and `ID link TYPE ID`."""
+        answer = orjson.loads(label)
+        ids = [span_id(span["turn"], span["start"], span["end"]) for span in answer["spans"]]
+        members = set(ids)
+        for name, span in zip(ids, answer["spans"], strict=True):
+            if "label" in span:
+                members.add(f"{name} label {span['label']}")
+            members.update(f"{name} is {attribute}" for attribute in span.get("attributes", ()))
+        members.update(
+            f"{ids[link['from']]} link {link['type']} {ids[link['to']]}" for link in answer["links"]
+        )
         return frozenset(members)
 
     def vocabulary(self) -> frozenset[str]:
         return frozenset([*self.labels, *self.attributes, *self.links])
+
+    def required_spans(self, answer: dict[str, Any]) -> list[dict[str, Any]]:
+        """The spans of a decoded answer that are not `optional`."""
+        optional = {name.casefold() for name in self.optional}
+        linked = {link["from"] for link in answer["links"] if link["type"].casefold() in optional}
+        return [
+            span
+            for index, span in enumerate(answer["spans"])
+            if index not in linked
+            and not any(name.casefold() in optional for name in span.get("attributes", ()))
+        ]
+
+    def passes(self, label: str, expected: str) -> bool:
+        """Whether the F1 on spans and their labels reaches `pass_f1`. Careful workers rarely match exactly."""
+        answers = [orjson.loads(label), orjson.loads(expected)]
+        given, wanted = ({_identity(span) for span in answer["spans"]} for answer in answers)
+        required = {_identity(span) for answer in answers for span in self.required_spans(answer)}
+        excused = wanted - {_identity(span) for span in self.required_spans(answers[1])}
+        given, wanted = (given & required) - excused, wanted - excused
+        return 2 * len(given & wanted) >= self.pass_f1 * (len(given) + len(wanted))
+
+
+def _identity(span: dict[str, Any]) -> tuple[int, int, int, str | None]:
+    return span["turn"], span["start"], span["end"], span.get("label")

@@ -1,0 +1,87 @@
+"""The mistakes of simulated workers, for every question kind."""
+
+import random
+import re
+from typing import Any
+
+from turnmark.schemas.item import Content
+from turnmark.schemas.questions import ChoiceQuestion, Question, ReferentsQuestion, SpansQuestion
+from turnmark.schemas.questions.referents import asked_spans, visible_entities
+
+
+def noisy(question: Question, label: str, content: Content, rng: random.Random, error_rate: float) -> str:
+    """A valid label text near `label`. `error_rate` is the chance of a mistake on a label, or on each span."""
+    value = question.decode(label)
+    if isinstance(question, ChoiceQuestion):
+        return question.encode(_choice(question, value, rng) if rng.random() < error_rate else value)
+    if isinstance(question, SpansQuestion):
+        return question.encode(_spans(value, content, rng, error_rate), content, any_label=True)
+    return question.encode(_referents(question, value, content, rng, error_rate), content)
+
+
+def _choice(question: ChoiceQuestion, value: Any, rng: random.Random) -> Any:
+    if question.multiple:
+        return sorted(set(value) ^ {rng.choice(question.labels)})
+    return rng.choice([label for label in question.labels if label != value])
+
+
+def _spans(answer: dict[str, Any], content: Content, rng: random.Random, error_rate: float) -> dict[str, Any]:
+    """A mistaken span is missed, loses its first word, or takes in the next word if that is free."""
+    spans = answer["spans"]
+    kept: dict[int, dict[str, Any]] = {}
+    for index, span in enumerate(spans):
+        if rng.random() >= error_rate:
+            kept[index] = span
+            continue
+        text = content["turns"][span["turn"]]["text"]
+        later = [other["start"] for other in spans[index + 1 :] if other["turn"] == span["turn"]]
+        mistakes: list[dict[str, int]] = [{}]
+        if first := re.match(r"\S+\s+(?=\S)", text[span["start"] : span["end"]]):
+            mistakes.append({"start": span["start"] + first.end()})
+        if following := re.match(r"\s+\w+", text[span["end"] : min(later, default=len(text))]):
+            mistakes.append({"end": span["end"] + following.end()})
+        if mistake := rng.choice(mistakes):
+            kept[index] = span | mistake
+    place = {index: position for position, index in enumerate(kept)}
+    links = [
+        link | {"from": place[link["from"]], "to": place[link["to"]]}
+        for link in answer["links"]
+        if link["from"] in place and link["to"] in place
+    ]
+    return {"spans": list(kept.values()), "links": links}
+
+
+def _referents(
+    question: ReferentsQuestion,
+    answer: dict[str, Any],
+    content: Content,
+    rng: random.Random,
+    error_rate: float,
+) -> dict[str, Any]:
+    """A mistake adds, removes or swaps an entity, and now and then ticks a flag.
+
+    A span that `answer` lacks, because the markables came out otherwise, is answered like the span that
+    overlaps it, or else at random.
+    """
+    mistaken = {}
+    for span in asked_spans(content):
+        visible = visible_entities(content, span["turn"])
+        right = answer.get(span["id"]) or _overlapping(answer, span["turn"], span["start"], span["end"])
+        entities, flags = (set(right["entities"]), set(right["flags"])) if right else (set(), set())
+        if visible and (right is None or rng.random() < error_rate):
+            toggled = rng.choice(visible)
+            if entities and toggled not in entities and rng.random() < 0.5:
+                entities.remove(rng.choice(sorted(entities)))
+            entities ^= {toggled}
+            if question.flags and rng.random() < 0.2:
+                flags.add(rng.choice(question.flags))
+        mistaken[span["id"]] = {"entities": sorted(entities), "flags": sorted(flags)}
+    return mistaken
+
+
+def _overlapping(answer: dict[str, Any], turn: int, start: int, end: int) -> Any:
+    for span_id, chosen in answer.items():
+        other_turn, other_start, other_end = map(int, re.split("[:-]", span_id))
+        if other_turn == turn and other_start < end and start < other_end:
+            return chosen
+    return None
