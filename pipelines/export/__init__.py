@@ -1,0 +1,1 @@
+"""A stage's labels in the formats of other tools."""

@@ -1,0 +1,1 @@
+"""Versioned corpora: writing, checking, comparing and publishing them."""

@@ -1,0 +1,52 @@
+"""Which split a dialogue is in, and the texts that leak across splits."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from turnmark.schemas.corpus import Splits
+from turnmark.schemas.release import LeakRow
+from turnmark.schemas.text import text_key
+
+USUAL = ["train", "validation", "test"]
+# The Hugging Face loader reserves `all`.
+_NAMES = {
+    "training": "train", "dev": "validation", "development": "validation", "val": "validation",
+    "valid": "validation", "testing": "test", "all": "all_data",
+}  # fmt: skip
+
+
+def own_split(name: str | None) -> str | None:
+    """The source's name for a split, spelled so that loaders take it: `dev` is `validation`."""
+    if name is None or not name.strip():
+        return None
+    plain = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:64]
+    return _NAMES.get(plain, plain) or f"split_{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def seeded_split(dialogue: str, splits: Splits) -> str:
+    """Depends on the dialogue's id alone, so no dialogue moves when others come or go."""
+    draw = int.from_bytes(hashlib.sha256(f"split:{splits.seed}:{dialogue}".encode()).digest()[:8]) / 2**64
+    if draw < splits.test:
+        return "test"
+    return "validation" if draw < splits.test + splits.validation else "train"
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """The usual three first, then the rest by name."""
+    present = set(names)
+    return [name for name in USUAL if name in present] + sorted(present - set(USUAL))
+
+
+def find_leaks(sightings: Iterable[tuple[str, str, str]]) -> Iterator[LeakRow]:
+    """`sightings` are (item, text, split). The texts that the most items share come first."""
+    splits: dict[str, set[str]] = defaultdict(set)
+    items: dict[str, dict[str, str]] = defaultdict(dict)
+    for item, text, split in sightings:
+        key = text_key(text, ignore_case=True)
+        splits[key].add(split)
+        items[key][item] = text
+    for key in sorted((key for key in splits if len(splits[key]) > 1), key=lambda key: -len(items[key])):
+        text = next(iter(items[key].values()))
+        yield {"text": text, "splits": in_order(splits[key]), "items": list(items[key])}
