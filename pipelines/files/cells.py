@@ -1,0 +1,47 @@
+"""A table's cells as text, and text that a spreadsheet must not take for a formula."""
+
+import re
+from datetime import date, datetime, time
+from typing import Any
+
+import orjson
+
+# Apostrophes that were there already get one more, so that the guard can be taken off again.
+_FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
+_HARMLESS = re.compile(r"[+-]+|[+-]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][+-]?\d+)?")
+_FORCED_TEXT = re.compile(r'="(\d+)"')  # how some exports keep the zeros of 007
+MAY_BE_GUARDED = re.compile(r"""'[\s=+\-@]|="+\d""")
+
+
+def guard(text: str) -> str:
+    """Puts an apostrophe before text that a spreadsheet would run. Numbers and bare signs stay as they are."""
+    return f"'{text}" if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
+
+
+def unguard(cell: str) -> str:
+    """Undoes `guard`."""
+    if cell.startswith("'"):
+        return cell[1:] if guard(cell[1:]) == cell else cell
+    forced = _FORCED_TEXT.fullmatch(cell)
+    return forced[1] if forced else cell
+
+
+def cell_text(value: Any) -> str:
+    """A typed cell as it would be written in a CSV file. A whole number has no `.0`."""
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
+        return str(int(value))
+    if isinstance(value, datetime) and value.time() == time() and value.tzinfo is None:
+        return value.date().isoformat()
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "replace")
+    if isinstance(value, list | dict):
+        return orjson.dumps(value, default=cell_text).decode()
+    return str(value)

@@ -1,0 +1,69 @@
+"""Where a table starts, under whatever title and notes stand above it."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+Row = tuple[int, list[str]]  # the line that it starts on, and its cells
+SAMPLE_ROWS = 100
+_MOST_TITLE_ROWS = 30
+_WORD_BREAKS = re.compile(r"[\s_\-\ufeff\u200b]+")
+
+
+def column_key(name: str) -> str:
+    """`Worker ID`, `worker_id` and `WorkerId` are one name."""
+    return _WORD_BREAKS.sub("", unicodedata.normalize("NFKC", name).casefold())
+
+
+@dataclass(frozen=True)
+class Header:
+    """`hits` counts the expected names in it, and `fit` is the share of the rows below that are as wide."""
+
+    line: int
+    cells: list[str]
+    hits: int
+    fit: float
+
+    @property
+    def columns(self) -> list[str]:
+        return [cell.strip().lstrip("\ufeff") for cell in self.cells[: _extent(self.cells)]]
+
+
+def find_header(sample: Sequence[Row], expect: Collection[str]) -> Header | None:
+    """The first row with the most expected names, if it has two; else the first that spans the table."""
+    rows = [(line, cells) for line, cells in sample if _extent(cells)]
+    if not rows:
+        return None
+    expected = {column_key(name) for name in expect}
+    extents = Counter(_extent(cells) for _, cells in rows)
+    usual = max(extents, key=lambda extent: (extents[extent] * (extent > 1), extent))
+
+    def hits(index: int) -> int:
+        """A value that comes again further down its column, such as the speaker `user`, is no name."""
+        cells = rows[index][1]
+        below = [other for _, other in rows[index + 1 :] if other != cells]
+        return sum(
+            column_key(cell) in expected and not any(other[at : at + 1] == [cell] for other in below)
+            for at, cell in enumerate(cells)
+            if len(cell) < 100
+        )
+
+    def rank(index: int) -> tuple[int, bool]:
+        cells = rows[index][1]
+        filled = sum(bool(cell.strip()) for cell in cells)
+        is_comment = cells[0].startswith("# ") or (cells[0].startswith("#") and filled == 1)
+        spans = _extent(cells) >= usual and 2 * filled >= _extent(cells) and not is_comment
+        found = hits(index)
+        return (found if found > 1 else 0), spans
+
+    best = max(range(min(len(rows), _MOST_TITLE_ROWS)), key=rank)
+    line, cells = rows[best]
+    fitting = sum(len(other) == len(cells) for _, other in rows[best:])
+    return Header(line, cells, hits(best), fitting / len(rows))
+
+
+def _extent(cells: list[str]) -> int:
+    """The number of cells up to the last one that is not blank."""
+    return next((at + 1 for at in range(len(cells) - 1, -1, -1) if cells[at].strip()), 0)

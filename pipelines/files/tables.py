@@ -1,0 +1,141 @@
+"""Tables as people save them: CSV, TSV, xlsx or Parquet, whatever the file is called.
+
+Every cell is text, so `007`, `NA` and `null` stay what they are.
+"""
+
+from collections.abc import Callable, Collection, Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import NoReturn
+
+from turnmark.pipelines.files.delimited import Dialect, find_dialect, split_rows
+from turnmark.pipelines.files.header import Row, column_key
+from turnmark.pipelines.files.parquet import parquet_columns, parquet_rows
+from turnmark.pipelines.files.text import InputFile
+from turnmark.pipelines.files.workbook import find_sheet, sheet_rows
+from turnmark.schemas.errors import InputError, listing
+from turnmark.schemas.limits import MAX_COLUMNS
+
+OnBad = Callable[[InputError], None]
+
+
+def refuse(error: InputError) -> NoReturn:
+    raise error from None
+
+
+@dataclass(frozen=True)
+class Table:
+    """`columns` are as written, trimmed. `line` is the header's. A text file has a `dialect`."""
+
+    file: InputFile
+    columns: list[str]
+    line: int
+    dialect: Dialect | None = None
+    sheet: str | None = None
+
+    @property
+    def path(self) -> Path:
+        return self.file.path
+
+    def find(self, *names: str) -> int | None:
+        """The column of the first of these names that is there, in any letter case and spacing."""
+        keys = [column_key(column) for column in self.columns]
+        for name in names:
+            found = [at for at, key in enumerate(keys) if key == column_key(name)]
+            if len(found) > 1:
+                raise self.error(f'{len(found)} columns are called "{name}". Rename all but one.')
+            if found:
+                return found[0]
+        return None
+
+    def require(self, *names: str) -> int:
+        """Like `find`, but the column must be there."""
+        found = self.find(*names)
+        if found is None:
+            raise self.error(f'no column "{names[0]}". {self.describe()}')
+        return found
+
+    def describe(self) -> str:
+        """A sentence that lists the columns."""
+        return f"The columns are {listing([repr(name[:40]) for name in self.columns if name], last='and')}."
+
+    def error(self, cause: str) -> InputError:
+        """An error about the header."""
+        return InputError(cause, self.path, self.line or None)
+
+    def rows(self, *, on_bad: OnBad = refuse) -> Iterator[Row]:
+        """The line and cells of each row, padded to the header. Empty rows and repeated headers are left out."""
+        width, header_line, columns = len(self.columns), self.line, self.columns
+        with closing(self._raw_rows(on_bad)) as rows:
+            for line, cells in rows:
+                if line <= header_line:
+                    continue
+                if len(cells) != width:
+                    if "".join(cells[width:]).strip():
+                        on_bad(InputError(self._too_wide(cells), self.path, line))
+                        continue
+                    cells = cells[:width] + [""] * (width - len(cells))
+                if not cells[0].strip() and not "".join(cells).strip():
+                    continue
+                repeats = cells[-1] == columns[-1] and width > 1
+                if not (repeats and [cell.strip("\ufeff ") for cell in cells] == columns):
+                    yield line, cells
+
+    def _raw_rows(self, on_bad: OnBad) -> Generator[Row, None, None]:
+        if self.sheet is not None:
+            yield from sheet_rows(self.path, self.sheet)
+        elif self.dialect is None:
+            yield from parquet_rows(self.file)
+        else:
+
+            def below_header(error: InputError) -> None:
+                if (error.line or 0) > self.line:
+                    on_bad(error.at(self.path, error.line))
+
+            with self.file.open() as lines:
+                yield from split_rows(lines, self.dialect, width=len(self.columns), on_bad=below_header)
+
+    def _too_wide(self, cells: list[str]) -> str:
+        cause = f"{len(cells)} cells, but the header has {len(self.columns)}."
+        if self.dialect is None:
+            return f"{cause} Give every column a name."
+        return f"{cause} Put text that holds {self.dialect.separator!r} in double quotes."
+
+
+def is_binary_table(file: InputFile) -> bool:
+    return file.start.startswith((b"PK\x03\x04", b"PAR1"))
+
+
+def read_table(
+    path: str | PathLike[str] | InputFile,
+    *,
+    expect: Collection[str] = (),
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Table:
+    """Finds the separator or sheet, and the header. `expect` names likely columns, which helps with all three."""
+    file = path if isinstance(path, InputFile) else InputFile(Path(path), encoding)
+    table = None
+    if file.start.startswith(b"PAR1"):
+        table = Table(file, [name.strip() for name in parquet_columns(file)], 0)
+    elif is_binary_table(file):
+        if in_workbook := find_sheet(file.path, expect, sheet):
+            table = Table(file, in_workbook[1].columns, in_workbook[1].line, sheet=in_workbook[0])
+    elif in_text := find_dialect(_whole_lines(file), expect):
+        table = Table(file, in_text[1].columns, in_text[1].line, dialect=in_text[0])
+    if table is None or not table.columns:
+        raise InputError("this file holds no table: it is empty.", file.path)
+    if len(table.columns) > MAX_COLUMNS:
+        raise table.error(f"more than {MAX_COLUMNS:,} columns, which is the limit.")
+    return table
+
+
+def _whole_lines(file: InputFile) -> str:
+    if file.head_is_all:
+        return file.head
+    if file.head.count("\n") > 2:
+        return file.head[: file.head.rfind("\n") + 1]
+    with file.open() as lines:  # very long rows
+        return "".join(line for _, line in zip(range(3), lines, strict=False))

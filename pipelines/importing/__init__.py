@@ -1,0 +1,1 @@
+"""Reading judgements that were made elsewhere."""
