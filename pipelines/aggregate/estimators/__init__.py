@@ -1,0 +1,1 @@
+"""Estimators that weigh each judgement by how reliable its worker seems."""
