@@ -1,0 +1,1 @@
+"""Workers and submissions that the lead should look at, each with the evidence."""

@@ -1,0 +1,59 @@
+"""Crowds for the statistics' tests and benchmarks: the public sets, simulated ones, and planted workers."""
+
+import numpy as np
+import pandas as pd
+
+from turnmark.pipelines.store import records
+from turnmark.schemas.stage import Stage
+
+SETS = ["bluebird", "dog", "face", "music", "polarity", "product", "rte", "weather", "web", "zencrowd"]
+PLANTS = ["random", "constant", "cycle"]
+
+
+def read_set(data, name):
+    """A public set's judgements, the last of each item and worker, and its truth by item."""
+    folder = data / "crowd" / name
+    table = pd.read_csv(folder / "label.csv", dtype=str).drop_duplicates(["item", "worker"], keep="last")
+    truth = pd.read_csv(folder / "truth.csv", dtype=str).set_index("item")["truth"]
+    return table.reset_index(drop=True), truth
+
+
+def simulate(*, items=300, workers=20, judgements=5, shares=(0.5, 0.5), accuracy=0.85, seed=0):
+    """Judgements and truth. `accuracy` is one figure, or one for each worker. Errors are uniform."""
+    rng = np.random.default_rng(seed)
+    labels = len(shares)
+    truth = rng.choice(labels, items, p=shares)
+    item = np.repeat(np.arange(items), judgements)
+    steps = rng.integers(1, max(workers // judgements, 1) + 1, (items, judgements)).cumsum(axis=1)
+    worker = ((rng.integers(workers, size=(items, 1)) + steps) % workers).ravel()
+    right = rng.random(len(item)) < np.broadcast_to(accuracy, workers)[worker]
+    label = np.where(right, truth[item], (truth[item] + rng.integers(1, labels, len(item))) % labels)
+    table = pd.DataFrame({"item": item, "worker": worker, "label": label}).astype(str)
+    return table, pd.Series(truth).astype(str).rename(index=str)
+
+
+def plant(table, kind, name, rng, *, items=50):
+    """The judgements of one worker who never looks at the item."""
+    labels = rng.permutation(sorted(table["label"].unique()))
+    index = {"random": rng.integers(len(labels), size=items), "constant": np.zeros(items, int)}
+    chosen = labels[index.get(kind, np.arange(items) % len(labels))]
+    drawn = rng.choice(np.asarray(table["item"].unique()), items, replace=False)
+    return pd.DataFrame({"item": drawn, "worker": name, "label": chosen})
+
+
+def as_records(table, *, question=None, checks=(), exclusions=(), models=(), **stage):
+    """The records of a stage that holds a table's judgements. Columns that it lacks are null."""
+    question = question or {"labels": sorted(table["label"].unique())}
+    judgements = table if "standing" in table else table.assign(standing="counted")
+    return records.StageRecords(
+        name="stage",
+        stage=Stage.model_validate({"question": question, **stage}),
+        items=table[["item"]].drop_duplicates().reindex(columns=records.ITEM_COLUMNS),
+        judgements=judgements.reindex(columns=records.JUDGEMENT_COLUMNS),
+        workers=pd.DataFrame({"worker": list(models), "kind": "model"}, columns=records.WORKER_COLUMNS),
+        exclusions=pd.DataFrame(list(exclusions), columns=records.EXCLUSION_COLUMNS),
+        adjudications=pd.DataFrame(columns=records.ADJUDICATION_COLUMNS),
+        checks=pd.DataFrame(list(checks), columns=records.CHECK_COLUMNS),
+        contents=lambda: iter(()),
+        occurrences=lambda: pd.DataFrame(columns=records.OCCURRENCE_COLUMNS),
+    )
