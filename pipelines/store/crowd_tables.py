@@ -52,6 +52,8 @@ hits = sa.Table(
     required("items", sa.Text),  # JSON: item ids in the order shown, the check included
     sa.Column("check_at", sa.Integer),
     required("assignments", sa.Integer),
+    required("reward_cents", sa.Integer),
+    required("collected", sa.Integer, 0),  # assignments that are stored
     sa.Column("hit", sa.Text),  # the service's id, once it is known
     required("closed", sa.Boolean, False),  # no more work can come, and all that came is stored
     required("created", sa.Double),

@@ -1,0 +1,214 @@
+"""Reads a Batch Results file of MTurk or Turkle as downloaded, whoever made its HITs."""
+
+import json
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from turnmark.pipelines.crowd.assignments import (
+    ANSWERS_FIELD,
+    CHECK_COLUMN,
+    ITEMS_COLUMN,
+    TASKS_COLUMN,
+    Answer,
+    Assignment,
+    duration,
+    page_answers,
+    storable,
+)
+from turnmark.pipelines.crowd.form_fields import HIT, Slot, answer_fields, find_slots
+from turnmark.pipelines.files.tables import read_table
+from turnmark.schemas.errors import InputError, listing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+BATCH_COLUMNS = ("HITId", "AssignmentId", "WorkerId")
+_ZONE_HOURS = {
+    "UTC": 0,
+    "GMT": 0,
+    "PST": -8,
+    "PDT": -7,
+    "MST": -7,
+    "MDT": -6,
+    "CDT": -5,
+    "EST": -5,
+    "EDT": -4,
+}
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_TIME = re.compile(r"\w{3} (\w{3}) +(\d+) (\d+):(\d+):(\d+) (\w+) (\d{4})")
+
+
+@dataclass(frozen=True)
+class BatchResults:
+    assignments: list[Assignment]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class _Row:
+    """`facts` are the service's own columns, by `_key`. `broken` says why `answers` is empty."""
+
+    line: int
+    facts: dict[str, str]
+    inputs: dict[str, str]
+    answers: dict[str, str]
+    broken: InputError | None
+    raw: str
+
+
+def _key(column: str) -> str:
+    return re.sub(r"[\s_]", "", column.casefold())
+
+
+def is_batch_results(columns: Iterable[str]) -> bool:
+    keys = [_key(column) for column in columns]
+    return "workerid" in keys and any(key.startswith("answer.") for key in keys)
+
+
+def _submitted(cell: str) -> float | None:
+    """`Tue Mar 03 14:05:09 PST 2020`, in any locale. Another form or zone gives no time, not a wrong one."""
+    if found := _TIME.fullmatch(cell):
+        month, day, hour, minute, second, zone, year = found.groups()
+        with suppress(ValueError, KeyError):
+            date = (int(year), _MONTHS.index(month.lower()) + 1, int(day))
+            offset = timezone(timedelta(hours=_ZONE_HOURS[zone.upper()]))
+            return datetime(*date, int(hour), int(minute), int(second), tzinfo=offset).timestamp()
+    return None
+
+
+def _rows(path: Path, encoding: str | None) -> list[_Row]:
+    table = read_table(path, expect=BATCH_COLUMNS, encoding=encoding)
+    if not is_batch_results(table.columns):
+        raise InputError("not a Batch Results file: it needs WorkerId and Answer.* columns.", path)
+    columns = [(_key(name), name.partition(".")[2].strip()) for name in table.columns]
+    rows = []
+    for line, cells in table.rows():
+        facts, inputs, answers = {}, {}, {}
+        for (key, name), cell in zip(columns, cells, strict=False):
+            if key.startswith("answer."):
+                answers[name] = cell
+            elif not key.startswith("input."):
+                facts[key] = cell.strip()
+            elif key != f"input.{TASKS_COLUMN}":
+                inputs[name] = cell.strip()
+        if _key(facts["workerid"]) == "workerid":  # the header again, where two downloads were joined
+            continue
+        try:
+            rows.append(_Row(line, facts, inputs, answer_fields(answers), None, ""))
+        except InputError as error:
+            rows.append(_Row(line, facts, inputs, {}, error, " ".join(answers.values()).strip()))
+    return rows
+
+
+def _own_answers(row: _Row) -> tuple[tuple[Answer, ...], int | None]:
+    inputs = {name.lower(): cell for name, cell in row.inputs.items()}
+    field = next((cell for name, cell in row.answers.items() if name.lower() == ANSWERS_FIELD), row.raw)
+    try:
+        items = json.loads(inputs[ITEMS_COLUMN])
+        check = duration(inputs.get(CHECK_COLUMN))
+        if isinstance(items, list) and all(isinstance(item, str) for item in items):
+            return page_answers(items, field), None if check is None else int(check)
+    except ValueError:
+        pass
+    return (Answer(0, "", storable(field), problem=f"Input.{ITEMS_COLUMN} is not a list of item ids."),), None
+
+
+def _other_answers(row: _Row, slots: list[Slot]) -> tuple[Answer, ...]:
+    """The work time is shared equally. A slot with neither item nor answer pads a short HIT."""
+    inputs = {HIT: row.facts.get("hitid", ""), **row.inputs}
+    filled = [(n, slot) for n, slot in enumerate(slots) if inputs[slot.item] or row.answers.get(slot.label)]
+    seconds = duration(row.facts.get("worktimeinseconds"))
+    answers = []
+    for number, slot in filled:
+        item, cell = inputs[slot.item], row.answers.get(slot.label, "")
+        problem = None if item and cell else "no answer." if item else f"Input.{slot.item} is empty."
+        answers.append(
+            Answer(
+                number,
+                item,
+                storable(row.raw or cell),
+                None if seconds is None else seconds / len(filled),
+                storable(row.answers.get(slot.comment or "", "")) or None,
+                row.broken.cause if row.broken else problem,
+            )
+        )
+    return tuple(answers)
+
+
+def _assignment(row: _Row, answers: tuple[Answer, ...], check: int | None) -> Assignment:
+    facts = row.facts
+    worker = facts["workerid"]
+    name = facts.get("assignmentid") or f"{facts.get('hitid') or row.line}-{worker}"
+    if "turkle.username" in facts:  # its ids count from 1 on every server, and its workers may be anonymous
+        name = f"turkle-{facts.get('hitid', '')}-{name}"
+        worker = facts["turkle.username"] or worker or f"anonymous-{name}"
+    if not worker:
+        answers = tuple(Answer(a.slot, a.item, a.cell, problem="WorkerId is empty.") for a in answers)
+    status = facts.get("assignmentstatus", "").lower()
+    rejected = status == "rejected" or (status != "approved" and bool(facts.get("reject")))
+    return Assignment(
+        name, worker, answers, rejected, _submitted(facts.get("submittime", "")), check, row.line
+    )
+
+
+def read_batch_results(
+    path: Path,
+    *,
+    item_column: str | None = None,
+    label_column: str | None = None,
+    encoding: str | None = None,
+) -> BatchResults:
+    """The columns are named without `Input.` or `Answer.`, and without their number in a row of several items."""
+    rows = _rows(path, encoding)
+    if not rows:
+        raise InputError("the file has a header and no assignments.", path)
+    if ITEMS_COLUMN in map(str.lower, rows[0].inputs):
+        return BatchResults([_assignment(row, *_own_answers(row)) for row in rows], [])
+    fields = list(dict.fromkeys(name for row in rows for name in row.answers))
+    try:
+        slots = find_slots(rows[0].inputs, fields, item_column=item_column, label_column=label_column)
+    except InputError as error:
+        raise error.at(path) from None
+    warnings = []
+    if not (item_column and label_column) and (len(fields) > len(slots) or len(rows[0].inputs) != len(slots)):
+        items = listing((s.item if s.item == HIT else f"Input.{s.item}" for s in slots), last="and", most=3)
+        labels = listing((f"Answer.{slot.label}" for slot in slots), last="and", most=3)
+        warnings.append(
+            f"{path}: items are read from {items}, and labels from {labels}. "
+            "--item-column and --label-column choose others."
+        )
+    return BatchResults([_assignment(row, _other_answers(row, slots), None) for row in rows], warnings)
+
+
+def read_batch_judgements(
+    path: Path,
+    *,
+    item_column: str | None = None,
+    label_column: str | None = None,
+    encoding: str | None = None,
+) -> "tuple[pd.DataFrame, list[str]]":
+    """The judgements that count, as `item, worker, label, line, seconds, comment`, and what was left out."""
+    import pandas as pd
+
+    results = read_batch_results(path, item_column=item_column, label_column=label_column, encoding=encoding)
+    latest = {(each.id, each.worker): each for each in results.assignments}.values()
+    kept = [each for each in latest if not each.rejected]
+    work = [(each, answer) for each in kept for answer in each.answers if answer.slot != each.check]
+    warnings = list(results.warnings)
+    if rejected := len(latest) - len(kept):
+        warnings.append(f"{path}: rejected assignments left out: {rejected:,}.")
+    if any(each.check is not None for each in kept):
+        warnings.append(f"{path}: checks are left out and not graded. `turnmark import` grades them.")
+    if bad := [f"line {each.line} ({answer.problem[:-1]})" for each, answer in work if answer.problem]:
+        where = listing(dict.fromkeys(bad), last="and", most=5)
+        warnings.append(f"{path}: answers set aside: {len(bad):,}, on {where}.")
+    rows = [
+        (a.item, each.worker, a.cell, each.line, a.seconds, a.comment) for each, a in work if not a.problem
+    ]
+    frame = pd.DataFrame(rows, columns=["item", "worker", "label", "line", "seconds", "comment"])
+    return frame.astype({"seconds": float}), warnings

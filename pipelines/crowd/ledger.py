@@ -1,0 +1,188 @@
+"""One ledger for all channels. An entry is on disk, as doubtful, before its call is sent."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from enum import StrEnum
+
+import sqlalchemy as sa
+
+from turnmark.pipelines.crowd.errors import RefusedError
+from turnmark.pipelines.crowd.lock import paying
+from turnmark.pipelines.project.project import Project
+from turnmark.pipelines.store.crowd_tables import ledger
+from turnmark.pipelines.store.tables import stages
+from turnmark.schemas.errors import InputError, NotFoundError, TurnmarkError
+from turnmark.schemas.pay import from_cents, money_text, to_cents
+
+
+class Kind(StrEnum):
+    STUDY = "study"  # publishing sets funds aside for every place
+    HIT = "hit"  # likewise, for every assignment
+    REWARD = "reward"  # an approval, paid from those funds
+    BONUS = "bonus"
+
+
+class State(StrEnum):
+    DOUBTFUL = "doubtful"
+    PAID = "paid"
+    UNPAID = "unpaid"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`subject` is the study, HIT, submission or assignment. `number` is 0 until it is recorded."""
+
+    stage: str
+    channel: str
+    kind: str
+    subject: str
+    amount: Decimal
+    currency: str
+    fees: Decimal = Decimal(0)
+    payee: str | None = None
+    proof: int | None = None
+    note: str = ""
+    state: str = State.DOUBTFUL
+    number: int = 0
+    created: float = 0
+
+
+class Ledger:
+    """The entries as read when it was made, and those written through it. Hold `paying` to write.
+
+    A new entry takes the next attempt number of its subject. If another command has written one since,
+    the database refuses this one, so a decision made on stale entries is never sent.
+    """
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._entries: dict[int, Entry] = {}
+        self._numbers: dict[tuple[str, str, str], list[int]] = defaultdict(list)
+        query = sa.select(ledger, stages.c.name).join_from(ledger, stages).order_by(ledger.c.pk)
+        with project.store.read() as connection:
+            self._stages = {
+                name: pk for name, pk in connection.execute(sa.select(stages.c.name, stages.c.pk))
+            }
+            for row in connection.execute(query):
+                amount, fees = from_cents(row.cents), from_cents(row.fee_cents)
+                self._keep(
+                    Entry(
+                        row.name, row.channel, row.kind, row.subject, amount, row.currency, fees,
+                        row.payee, row.proof, row.note, row.state, row.pk, row.created,
+                    )
+                )  # fmt: skip
+
+    def _keep(self, entry: Entry) -> None:
+        self._entries[entry.number] = entry
+        self._numbers[entry.channel, entry.kind, entry.subject].append(entry.number)
+
+    @property
+    def entries(self) -> list[Entry]:
+        return list(self._entries.values())
+
+    def live(self, channel: str, kind: Kind, subject: str) -> list[Entry]:
+        """A subject's entries that were paid, or may have been."""
+        entries = (self._entries[number] for number in self._numbers[channel, kind, subject])
+        return [entry for entry in entries if entry.state != State.UNPAID]
+
+    def committed(self, currency: str) -> Decimal:
+        """What counts against the budget. Doubtful entries do; rewards are part of their study or HIT."""
+        spent = [e for e in self.entries if e.state != State.UNPAID and e.kind != Kind.REWARD]
+        return sum((e.amount + e.fees for e in spent if e.currency == currency), Decimal("0.00"))
+
+    def check_budget(self, cost: Decimal) -> None:
+        channels = self._project.file.channels
+        budget, currency = channels.budget, channels.currency
+        if budget is None:
+            return
+        for other in {entry.currency for entry in self.entries if entry.state != State.UNPAID} - {currency}:
+            raise InputError(f"the ledger has entries in {other}, so a budget in {currency} cannot hold.")
+        committed = self.committed(currency)
+        if committed + cost > budget:
+            raise TurnmarkError(
+                f"this costs {money_text(cost, currency)}, and {money_text(committed, currency)} of the "
+                f"budget of {money_text(budget, currency)} is committed. Nothing was published. "
+                "Publish less, or raise channels.budget in project.yaml."
+            )
+
+    def record(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Commits all the entries, which have different subjects, or none."""
+        now, recorded = time.time(), []
+        with self._project.store.write() as connection:
+            for entry in entries:
+                insert = ledger.insert().values(
+                    stage=self._stages[entry.stage],
+                    channel=entry.channel,
+                    kind=str(entry.kind),
+                    subject=entry.subject,
+                    attempt=len(self._numbers[entry.channel, entry.kind, entry.subject]) + 1,
+                    payee=entry.payee,
+                    cents=to_cents(entry.amount),
+                    fee_cents=to_cents(entry.fees),
+                    currency=entry.currency,
+                    state=str(entry.state),
+                    proof=entry.proof,
+                    note=entry.note,
+                    created=now,
+                    settled=None if entry.state == State.DOUBTFUL else now,
+                )
+                number = connection.execute(insert.returning(ledger.c.pk)).scalar_one()
+                recorded.append(replace(entry, number=number, created=now))
+        for entry in recorded:
+            self._keep(entry)
+        return recorded
+
+    def settle(self, entries: Iterable[Entry], state: State, note: str = "") -> None:
+        """Only a doubtful entry changes."""
+        numbers = [e.number for e in entries if self._entries[e.number].state == State.DOUBTFUL]
+        if not numbers:
+            return
+        change = ledger.update().values(state=str(state), note=note, settled=time.time())
+        with self._project.store.write() as connection:
+            for number in numbers:
+                connection.execute(change.where(ledger.c.pk == number, ledger.c.state == str(State.DOUBTFUL)))
+        for number in numbers:
+            self._entries[number] = replace(self._entries[number], state=state, note=note)
+
+    @contextmanager
+    def sending(self, entries: Sequence[Entry], *, confirms: bool = True) -> Iterator[None]:
+        """Wraps a call that spends. Its entries stay doubtful unless it is refused, or succeeds and `confirms`."""
+        recorded = self.record(entries)
+        try:
+            yield
+        except RefusedError as error:
+            self.settle(recorded, State.UNPAID, f"refused ({error.code or 'not sent'})")
+            raise
+        if confirms:
+            self.settle(recorded, State.PAID)
+
+    def witness(self, entries: Iterable[Entry]) -> None:
+        """The service shows that these happened, once each: by a call of ours, or without one."""
+        ours, others = [], []
+        for entry in entries:
+            if known := self.live(entry.channel, Kind(entry.kind), entry.subject):
+                ours += known
+            else:
+                others.append(replace(entry, state=State.PAID, note="found on the service"))
+        self.settle(ours, State.PAID, "confirmed by the service")
+        if others:
+            self.record(others)
+
+
+def settle_by_hand(project: Project, numbers: Sequence[int], *, paid: bool, note: str = "") -> list[Entry]:
+    """A person's word on doubtful entries. What is settled as unpaid is owed again."""
+    with paying(project):
+        book = Ledger(project)
+        known = {entry.number: entry for entry in book.entries}
+        for number in numbers:
+            if number not in known:
+                raise NotFoundError(f"the ledger has no entry {number}. `turnmark ledger` lists them.")
+            if known[number].state != State.DOUBTFUL:
+                raise InputError(f"entry {number} is not doubtful: it is settled as {known[number].state}.")
+        state = State.PAID if paid else State.UNPAID
+        book.settle([known[number] for number in numbers], state, f"settled by hand: {note}".rstrip(": "))
+        return [entry for entry in book.entries if entry.number in numbers]

@@ -1,0 +1,200 @@
+"""Prolific's HTTP API. A read is tried again after a failure; a call that changes something never is."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from decimal import Decimal
+from itertools import count
+from typing import Any, Self
+
+import httpx
+
+from turnmark.pipelines.crowd.addresses import secure_address
+from turnmark.pipelines.crowd.errors import NoReplyError, RefusedError
+from turnmark.schemas.errors import InputError
+from turnmark.schemas.pay import from_cents, to_cents
+
+API = "https://api.prolific.com/api/v1/"
+RETRY_SECONDS = (0.5, 2.0, 8.0)
+_PAGE_SIZE = 100
+
+
+@dataclass(frozen=True)
+class Submission:
+    id: str
+    participant: str
+    status: str
+    code: str | None
+    started: float | None
+    completed: float | None
+
+
+@dataclass(frozen=True)
+class Study:
+    id: str
+    status: str
+    reward: Decimal
+    places: int
+
+
+def _seconds(stamp: str | None) -> float | None:
+    if not stamp:
+        return None
+    moment = datetime.fromisoformat(stamp)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _amount(cents: Any) -> Decimal:
+    return from_cents(to_cents(Decimal(cents) / 100))
+
+
+def _status(written: str) -> str:
+    return written.upper().replace("_", " ")
+
+
+class Client:
+    """Reads PROLIFIC_TOKEN, and PROLIFIC_API_URL if the API is elsewhere."""
+
+    def __init__(self) -> None:
+        self._token = os.environ.get("PROLIFIC_TOKEN", "").strip()
+        if not (self._token.isascii() and self._token.isprintable() and self._token):
+            raise InputError("set PROLIFIC_TOKEN to an API token from your Prolific account's settings.")
+        self._http = httpx.Client(
+            base_url=secure_address(os.environ.get("PROLIFIC_API_URL", API), "PROLIFIC_API_URL"),
+            headers={"Authorization": f"Token {self._token}"},
+            timeout=60,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._http.close()
+
+    def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
+        try:
+            reply = self._http.request(method, path, **options)
+        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            raise RefusedError(f"could not reach Prolific: {error}.") from None
+        except httpx.HTTPError as error:
+            raise NoReplyError(
+                f"no reply from Prolific to {method} {path} ({type(error).__name__})."
+            ) from None
+        if reply.is_success:
+            return reply
+        message = f"Prolific answered {method} {path} with {reply.status_code}: {self._complaint(reply)}"
+        if reply.status_code == 401:
+            message += " Check PROLIFIC_TOKEN."
+        if reply.is_client_error and reply.status_code != 408:
+            raise RefusedError(message, str(reply.status_code))
+        raise NoReplyError(message)
+
+    def _complaint(self, reply: httpx.Response) -> str:
+        try:
+            error = reply.json()["error"]
+            text = str(error.get("detail") or error["title"])
+        except (ValueError, KeyError, TypeError, AttributeError):
+            text = reply.reason_phrase
+        return text.replace(self._token, "[token]")[:500].rstrip(".") + "."
+
+    def _fetch(self, method: str, path: str, **options: Any) -> Any:
+        try:
+            return self._send(method, path, **options).json(parse_float=Decimal)
+        except ValueError:
+            raise NoReplyError(f"Prolific's reply to {method} {path} is not JSON.") from None
+
+    def _read(self, path: str, method: str = "GET", **options: Any) -> Any:
+        for pause in RETRY_SECONDS:
+            try:
+                return self._fetch(method, path, **options)
+            except (NoReplyError, RefusedError) as error:
+                if isinstance(error, RefusedError) and error.code != "429":
+                    raise
+                time.sleep(pause)
+        return self._fetch(method, path, **options)
+
+    def _list(self, path: str, **params: str) -> Iterator[dict[str, Any]]:
+        """Goes on until a page brings nothing new, since a page may be shorter than was asked for."""
+        seen: set[str] = set()
+        for page in count(1):
+            try:
+                rows = self._read(path, params={**params, "page": page, "page_size": _PAGE_SIZE})["results"]
+            except RefusedError as error:
+                if error.code == "404" and page > 1:
+                    return
+                raise
+            new = [row for row in rows if row["id"] not in seen]
+            if not new:
+                return
+            seen.update(row["id"] for row in new)
+            yield from new
+
+    def balance(self, workspace: str) -> tuple[Decimal, str]:
+        reply = self._read(f"workspaces/{workspace}/balance/")
+        return _amount(reply["available_balance"]), reply["currency_code"]
+
+    def cost(self, reward: Decimal, places: int) -> Decimal:
+        """With fees and VAT."""
+        body = {"reward": to_cents(reward), "total_available_places": places}
+        return _amount(self._read("study-cost-calculator/", "POST", json=body)["total_cost"])
+
+    def find_study(self, internal_name: str) -> str | None:
+        return next(
+            (s["id"] for s in self._list("studies/") if s.get("internal_name") == internal_name), None
+        )
+
+    def create_study(self, body: dict[str, Any]) -> str:
+        return str(self._fetch("POST", "studies/", json=body)["id"])
+
+    def study(self, study: str) -> Study:
+        reply = self._read(f"studies/{study}/")
+        return Study(
+            study, _status(reply["status"]), _amount(reply["reward"]), reply["total_available_places"]
+        )
+
+    def publish(self, study: str) -> None:
+        self._send("POST", f"studies/{study}/transition/", json={"action": "PUBLISH"})
+
+    def submissions(self, study: str) -> list[Submission]:
+        return [
+            Submission(
+                row["id"],
+                row["participant_id"],
+                _status(row["status"]),
+                row.get("study_code"),
+                _seconds(row.get("started_at")),
+                _seconds(row.get("completed_at")),
+            )
+            for row in self._list("submissions/", study=study, ordering="started_at")
+        ]
+
+    def bonuses(self, submission: str) -> list[Decimal]:
+        """Those that have arrived. One that is missing may still be on its way."""
+        return [
+            _amount(paid) for paid in self._read(f"submissions/{submission}/").get("bonus_payments") or []
+        ]
+
+    def approve_all(self, submissions: Sequence[str]) -> None:
+        """Only starts the approvals. The effect of a repeat is unknown."""
+        self._send("POST", "submissions/bulk-approve/", json={"submission_ids": list(submissions)})
+
+    def approve(self, submission: str) -> None:
+        """Idempotent."""
+        self._send("POST", f"submissions/{submission}/transition/", json={"action": "APPROVE"})
+
+    def reject(self, submission: str, reason: str, category: str) -> None:
+        body = {"action": "REJECT", "message": reason, "rejection_category": category}
+        self._send("POST", f"submissions/{submission}/transition/", json=body)
+
+    def prepare_bonuses(self, study: str, amounts: dict[str, Decimal]) -> tuple[str, Decimal, Decimal]:
+        """Pays nothing. Gives the batch's id, and its sum without and with fees."""
+        lines = "\n".join(f"{submission},{amount:.2f}" for submission, amount in amounts.items())
+        body = {"study_id": study, "csv_bonuses": lines}
+        reply = self._fetch("POST", "submissions/bonus-payments/", json=body)
+        return reply["id"], _amount(reply["amount"]), _amount(reply["total_amount"])
+
+    def pay_bonuses(self, batch: str) -> None:
+        """Each repeat pays again."""
+        self._send("POST", f"bulk-bonus-payments/{batch}/pay/")
