@@ -1,0 +1,1 @@
+"""From judgements to labels, agreement and a report."""

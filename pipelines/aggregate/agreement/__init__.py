@@ -1,0 +1,1 @@
+"""Agreement coefficients and their intervals: pure functions over arrays."""

@@ -1,0 +1,80 @@
+"""The counted judgements of a choice question, as arrays of codes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from turnmark.pipelines.aggregate.agreement.intervals import Codes
+from turnmark.pipelines.aggregate.split_rule import Mask
+from turnmark.schemas.questions import ChoiceQuestion
+
+
+@dataclass(frozen=True)
+class Ballots:
+    """`item`, `worker` and `answer` have an entry for each judgement, and `dialogue` one for each item.
+
+    Items are numbered in the order of their ids, and workers by what they answered, so that no figure
+    depends on the order of the rows or on the workers' names. `members` is answers by labels.
+    """
+
+    items: pd.Index
+    workers: pd.Index
+    labels: list[str]
+    members: Mask
+    multiple: bool
+    dialogue: Codes
+    item: Codes
+    worker: Codes
+    answer: Codes
+
+    @classmethod
+    def of(cls, items: pd.DataFrame, counted: pd.DataFrame, question: ChoiceQuestion) -> "Ballots":
+        items = items[["item", "dialogue"]].sort_values("item")
+        ids = pd.Index(items["item"])
+        item, seen = pd.factorize(counted["item"])
+        item = ids.get_indexer(seen)[item]
+        worker, workers = pd.factorize(counted["worker"])
+        answer, answers = pd.factorize(counted["label"], sort=True)
+        chosen = [question.members(text) for text in answers]
+        # A label can leave the question while only judgements that were set aside hold it.
+        labels = [*question.labels, *sorted(frozenset().union(*chosen) - set(question.labels))]
+        if question.multiple:
+            members = np.array([[label in each for label in labels] for each in chosen], bool)
+            members, merged = np.unique(members.reshape(-1, len(labels)), axis=0, return_inverse=True)
+            answer = merged.ravel()[answer]
+        else:
+            members, answer = np.eye(len(labels), dtype=bool), pd.Index(labels).get_indexer(answers)[answer]
+        prints = np.zeros(len(workers), np.uint64)
+        np.add.at(prints, worker, pd.util.hash_array(item * max(len(members), 1) + answer))
+        order = np.argsort(prints, kind="stable")
+        dialogue = pd.factorize(items["dialogue"].fillna(items["item"]))[0]
+        return cls(
+            ids, pd.Index(workers)[order], labels, members, question.multiple, dialogue,
+            item, np.argsort(order)[worker], answer,
+        )  # fmt: skip
+
+    def on(self, items: Mask) -> "Ballots":
+        """Only the judgements of those items. The codes stay."""
+        if items.all():
+            return self
+        keep = items[self.item]
+        return replace(self, item=self.item[keep], worker=self.worker[keep], answer=self.answer[keep])
+
+    @cached_property
+    def judged(self) -> Codes:
+        return np.bincount(self.item, minlength=len(self.items))
+
+    @cached_property
+    def votes(self) -> Codes:
+        """Items by labels."""
+        shape = len(self.items), len(self.members)
+        if self.multiple:
+            given = sparse.csr_array((np.ones(len(self.item), np.int64), (self.item, self.answer)), shape)
+            return given @ self.members.astype(np.int64)
+        return np.bincount(self.item * shape[1] + self.answer, minlength=shape[0] * shape[1]).reshape(shape)
+
+    def for_and_against(self, label: int) -> Codes:
+        return np.column_stack([self.votes[:, label], self.judged - self.votes[:, label]])

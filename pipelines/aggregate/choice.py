@@ -1,0 +1,154 @@
+"""Labels for the `choice` kind: by the split rule, or by weighing the workers."""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from turnmark.pipelines.aggregate import choice_figures, decisions
+from turnmark.pipelines.aggregate.agreement.intervals import Floats
+from turnmark.pipelines.aggregate.ballots import Ballots
+from turnmark.pipelines.aggregate.result import Aggregate, Options
+from turnmark.pipelines.aggregate.split_rule import Mask, Reason, won_and_lost
+from turnmark.pipelines.store.records import StageRecords
+from turnmark.schemas.questions import ChoiceQuestion
+
+
+@dataclass
+class _Verdicts:
+    """A label text and a reason for each item. A later decision replaces an earlier one."""
+
+    items: pd.Index
+    label: NDArray[Any]
+    reason: NDArray[Any]
+
+    @classmethod
+    def pending(cls, items: pd.Index) -> "_Verdicts":
+        return cls(items, np.full(len(items), "", object), np.full(len(items), Reason.PENDING.value, object))
+
+    def decide(self, where: Mask, label: NDArray[Any] | str, reason: Reason) -> None:
+        self.label[where] = label if isinstance(label, str) else label[where]
+        self.reason[where] = reason.value
+
+    def adopt(self, labels: pd.Series, reason: Reason, where: Mask | bool = True) -> None:
+        """Takes the labels that are given by item."""
+        if len(labels):
+            given = labels.reindex(self.items)
+            self.decide(given.notna().to_numpy() & where, given.to_numpy(object), reason)
+
+
+def aggregate_choice(records: StageRecords, options: Options) -> Aggregate:
+    question = cast(ChoiceQuestion, records.stage.question)
+    counted = records.counted(count_models=options.count_models)
+    ballots = Ballots.of(records.items, counted, question)
+    code = ballots.items.get_indexer(records.items["item"])
+    row = np.argsort(code)
+    items = records.items.iloc[row]
+
+    verdicts = _Verdicts.pending(ballots.items)
+    split_label = records.stage.decide.split_label
+    won, lost = won_and_lost(ballots.votes, ballots.judged, items["target"].fillna(0).to_numpy(np.int64))
+    split = lost.all(axis=1) & (ballots.judged > 0) & question.exclusive
+    probabilities = skill = None
+    if options.method == "majority":
+        _vote(verdicts, ballots, question, won, lost)
+        verdicts.decide(split, split_label or "", Reason.SPLIT)
+        if options.plurality and split.any():
+            verdicts.decide(split & _lone(ballots.votes), _top(ballots, ballots.votes), Reason.PLURALITY)
+        stopped = items[items["stopped"].astype(bool)].dropna(subset="estimate")
+        verdicts.adopt(stopped.set_index("item")["estimate"], Reason.ESTIMATED)
+    else:
+        probabilities, skill = _estimate(ballots, options.method)
+        _weigh(verdicts, ballots, question, probabilities, split_label)
+    verdicts.adopt(decisions.senior_labels(records, counted), Reason.ADJUDICATED, split)
+    verdicts.adopt(decisions.adjudicated_labels(records), Reason.ADJUDICATED)
+
+    columns = {"label": verdicts.label, "reason": verdicts.reason, "judgements": ballots.judged}
+    columns |= {f"votes_{label}": ballots.votes[:, at] for at, label in enumerate(ballots.labels)}
+    if probabilities is not None:
+        probabilities[ballots.judged == 0] = np.nan
+        columns |= {f"probability_{label}": probabilities[:, at] for at, label in enumerate(ballots.labels)}
+    if decisions.stops_early(records):
+        columns["stopped"] = items["stopped"].to_numpy(bool)
+    labels = pd.DataFrame({"item": ballots.items[code]} | {name: x[code] for name, x in columns.items()})
+
+    measured = ballots.on(decisions.measured_items(records)[row])
+    summary = {
+        "labels": _label_counts(labels["label"], question, split_label),
+        "agreement": choice_figures.agreement(measured, question.ordinal, intervals=options.intervals),
+    }
+    if not options.details:
+        return Aggregate(labels, summary)
+    pairs, warnings = choice_figures.pairs(measured)
+    tables = {"label_agreement": choice_figures.by_label(measured, intervals=options.intervals)}
+    if question.exclusive:
+        tables["confusions"] = choice_figures.confusions(measured)
+    workers = pd.DataFrame({"worker": ballots.workers} | ({} if skill is None else {"skill": skill}))
+    short = int(((ballots.judged > 0) & ~won.any(axis=1) & ~lost.all(axis=1)).sum())
+    if skill is not None and short and question.exclusive:
+        warnings.append(f"{short:,} of the estimated labels are for items that still await judgements.")
+    return Aggregate(labels, summary, workers, pairs, tables, tuple(warnings))
+
+
+def _vote(verdicts: _Verdicts, ballots: Ballots, question: ChoiceQuestion, won: Mask, lost: Mask) -> None:
+    if question.multiple:
+        settled = (won | lost).all(axis=1) & (ballots.judged > 0)
+        verdicts.decide(settled, _set_texts(won, question), Reason.MAJORITY)
+    elif won.any():
+        verdicts.decide(won.any(axis=1), _top(ballots, won), Reason.MAJORITY)
+
+
+def _weigh(
+    verdicts: _Verdicts, ballots: Ballots, question: ChoiceQuestion, probabilities: Floats, split: str | None
+) -> None:
+    """The most probable label wins. Two that are equally probable are a split, and in a set a tie is out."""
+    judged = ballots.judged > 0
+    if question.multiple:
+        verdicts.decide(judged, _set_texts(probabilities > 0.5, question), Reason.ESTIMATED)
+    elif judged.any():
+        verdicts.decide(judged, split or "", Reason.SPLIT)
+        verdicts.decide(judged & _lone(probabilities), _top(ballots, probabilities), Reason.ESTIMATED)
+
+
+def _estimate(ballots: Ballots, method: str) -> tuple[Floats, Floats]:
+    """Probabilities and skills. Each label of a set is a question of its own, and the skill is the mean."""
+    from turnmark.pipelines.aggregate.estimators.registry import estimate
+
+    sizes = {"items": len(ballots.items), "workers": len(ballots.workers)}
+    order = np.argsort(ballots.item * len(ballots.workers) + ballots.worker, kind="stable")
+    item, worker, answer = ballots.item[order], ballots.worker[order], ballots.answer[order]
+    if not ballots.multiple:
+        found = estimate(method, item, worker, answer, labels=len(ballots.labels), **sizes)
+        return found.probabilities, found.skill
+    each = [
+        estimate(method, item, worker, member[answer].astype(np.int64), labels=2, **sizes)
+        for member in ballots.members.T
+    ]
+    return np.column_stack([x.probabilities[:, 1] for x in each]), np.mean([x.skill for x in each], axis=0)
+
+
+def _top(ballots: Ballots, scores: NDArray[Any]) -> NDArray[Any]:
+    return np.array(ballots.labels, object)[scores.argmax(axis=1)]
+
+
+def _lone(scores: NDArray[Any]) -> Mask:
+    return (scores == scores.max(axis=1, keepdims=True)).sum(axis=1) == 1
+
+
+def _set_texts(chosen: Mask, question: ChoiceQuestion) -> NDArray[Any]:
+    sets, which = np.unique(chosen, axis=0, return_inverse=True)
+    texts = [
+        question.encode([x for x, kept in zip(question.labels, row, strict=False) if kept]) for row in sets
+    ]
+    return np.array(texts, object)[which.ravel()]
+
+
+def _label_counts(labels: pd.Series, question: ChoiceQuestion, split_label: str | None) -> dict[str, int]:
+    """Items by label. An item with several labels counts under each."""
+    counts = dict.fromkeys([*question.labels, *([split_label] if split_label else [])], 0)
+    for text, items in labels[labels != ""].value_counts().sort_index().items():
+        for label in question.members(text):
+            counts[label] = counts.get(label, 0) + int(items)
+    return counts

@@ -1,0 +1,136 @@
+"""A stage's labels and figures from its records: pure, and the same on every run."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
+
+import pandas as pd
+
+from turnmark.pipelines.aggregate import decisions
+from turnmark.pipelines.aggregate.agreement.intervals import RELIABLE_CLUSTERS, RELIABLE_ITEMS
+from turnmark.pipelines.aggregate.model_workers import compare_models
+from turnmark.pipelines.aggregate.result import Aggregate, Options
+from turnmark.pipelines.aggregate.split_rule import Reason
+from turnmark.pipelines.aggregate.workers import review_workers
+from turnmark.pipelines.store.records import StageRecords
+from turnmark.schemas.errors import InputError, suggestion
+from turnmark.schemas.text import name_key
+
+METHODS = ("majority", "dawid-skene", "mace", "bwa", "ebcc", "auto")
+
+
+def _aggregator(kind: str) -> Callable[[StageRecords, Options], Aggregate]:
+    """Each kind has a module of its name here, with a function `aggregate_KIND`."""
+    return getattr(import_module(f"{__package__}.{kind}"), f"aggregate_{kind}")
+
+
+def known_method(method: str) -> str:
+    name = name_key(method).replace("_", "-")
+    if name not in METHODS:
+        raise InputError(f'there is no method "{method}". {suggestion(name, METHODS)}')
+    return name
+
+
+def derive(
+    records: StageRecords,
+    *,
+    method: str = "majority",
+    count_models: bool = False,
+    intervals: bool = True,
+    details: bool = True,
+    plurality: bool = False,
+) -> Aggregate:
+    """Labels and summary do not depend on the order of the judgements, or on the workers' names.
+
+    Without `details` there are no workers, pairs, per-label figures or comparison with models.
+    """
+    kind = records.stage.question.kind
+    options = Options(known_method(method), count_models, intervals, details, plurality)
+    if kind != "choice" and options.method != "majority":
+        raise InputError(
+            f'the method {options.method} weighs choices, and stage "{records.name}" asks for {kind}. '
+            "Use majority."
+        )
+    aggregator = _aggregator(kind)
+    found = aggregator(records, options)
+    counted = records.counted(count_models=count_models)
+    summary = _summary(records, counted, found, options)
+    brief = replace(options, method="majority", details=False)
+
+    before = records.counted(before_exclusions=True, count_models=count_models)
+    if len(before) > len(counted):
+        restored = before.drop_duplicates(["item", "worker"], keep="last").assign(exclusion=None)
+        summary["excluded_judgements"] = len(before) - len(counted)
+        summary["agreement_before_exclusions"] = aggregator(records.with_judgements(restored), brief).summary[
+            "agreement"
+        ]
+
+    labels = found.labels
+    if decisions.stops_early(records) and "stopped" not in labels and kind != "referents":
+        labels = labels.assign(stopped=labels["item"].map(records.items.set_index("item")["stopped"]))
+    warnings = (*found.warnings, *_warnings(records, counted, summary))
+    found = replace(found, labels=labels, summary=summary, warnings=warnings)
+    if not details:
+        return found
+
+    workers, submissions = review_workers(records, found.workers, count_models=count_models)
+    tables = {**found.tables, "flagged_submissions": submissions}
+    if (records.workers["kind"] == "model").any():
+        by_people = aggregator(records, replace(brief, count_models=False)).labels if count_models else labels
+        if len(models := compare_models(records, by_people)):
+            tables["models"] = models
+    return replace(found, workers=workers, tables=tables)
+
+
+def _summary(
+    records: StageRecords, counted: pd.DataFrame, found: Aggregate, options: Options
+) -> dict[str, Any]:
+    kinds = records.workers.set_index("worker")["kind"]
+    voters = kinds.reindex(counted["worker"].unique())
+    reasons = found.labels["reason"].value_counts()
+    summary = {
+        "items": len(records.items),
+        "judgements": len(counted),
+        "workers": len(voters),
+        "labels": {},
+        "agreement": {},
+        "stage": records.name,
+        "kind": records.stage.question.kind,
+        "method": options.method,
+        "reasons": {reason.value: int(reasons[reason.value]) for reason in Reason if reason.value in reasons},
+        "worker_kinds": {str(kind): int(n) for kind, n in voters.value_counts().sort_index().items()},
+        **found.summary,
+    }
+    if not options.count_models and (kinds == "model").any():
+        left_out = len(records.counted(count_models=True)) - len(counted)
+        summary |= {"model_judgements_left_out": left_out} if left_out else {}
+    if suggested := int(counted["suggested"].sum()):
+        summary["suggested_judgements"] = suggested
+    if decisions.stops_early(records):
+        summary["stopped_items"] = int(records.items["stopped"].sum())
+        summary["full_share_items"] = int(records.items["full"].sum())
+    return summary
+
+
+def _warnings(records: StageRecords, counted: pd.DataFrame, summary: dict[str, Any]) -> list[str]:
+    warnings = []
+    judged = counted["item"].value_counts(sort=False)
+    items = records.items[decisions.measured_items(records)]
+    items = items[items["item"].map(judged).fillna(0).to_numpy() >= 2]
+    dialogues = items["dialogue"].fillna(items["item"]).nunique()
+    caution = "so its 95% intervals may miss the true value more often than 1 time in 20."
+    if 0 < len(items) < RELIABLE_ITEMS and (summary["kind"] == "choice" or dialogues < RELIABLE_CLUSTERS):
+        warnings.append(f"Agreement rests on a small sample ({len(items):,} of the items), {caution}")
+    elif 0 < dialogues < RELIABLE_CLUSTERS:
+        warnings.append(f"Agreement rests on few dialogues ({dialogues}), {caution}")
+    if len(items) == 0 and decisions.stops_early(records) and (judged >= 2).any():
+        warnings.append(
+            "Agreement is computed on the full share, and none of its items has two judgements yet."
+        )
+    if (versions := counted["question_version"].nunique()) > 1:
+        warnings.append(f"The judgements answer {versions} versions of the question or its guidelines.")
+    senior = records.stage.decide.senior
+    if senior and summary["reasons"].get("split") and decisions.senior_labels(records, counted).empty:
+        warnings.append(f'The senior worker "{senior}" has no counted judgement to settle the splits with.')
+    return warnings

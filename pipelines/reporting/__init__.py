@@ -1,0 +1,1 @@
+"""Reports for people: one HTML file each, with its plots and tables inside, light and dark."""

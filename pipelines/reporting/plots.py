@@ -1,0 +1,74 @@
+"""Matplotlib figures that follow a report's light or dark colours.
+
+with canvas() as (figure, axes):
+    axes.plot(x, y, label="dark")
+    axes.legend()
+    report.plot(figure, caption="Grey level of the referents")
+"""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+from cycler import cycler
+from matplotlib.figure import Figure
+
+# Each of these colours becomes the variable of that name in report.css. Any other stays as it is.
+SERIES = ["#2f62d9", "#d9631e", "#14907a", "#9b4fc9", "#b08a00", "#cf3f74"]
+INK, MUTED, LINE, CARD = "#1b2130", "#5a6478", "#e1e5ec", "#fefefe"
+_VARIABLES = {INK: "ink", MUTED: "muted", LINE: "line", CARD: "card"}
+_VARIABLES |= {colour: f"series-{number}" for number, colour in enumerate(SERIES, 1)}
+_STYLED = re.compile(r'<[^<>]* style="[^"]*"')
+_STYLE: Any = {
+    "axes.axisbelow": True,
+    "axes.edgecolor": LINE,
+    "axes.facecolor": "none",
+    "axes.grid": True,
+    "axes.labelcolor": MUTED,
+    "axes.prop_cycle": cycler(color=SERIES),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 10,
+    "figure.facecolor": "none",
+    "font.size": 9,
+    "grid.color": LINE,
+    "legend.frameon": False,
+    "svg.fonttype": "none",  # the browser draws the text, in any script
+    "svg.hashsalt": "turnmark",
+    "text.color": INK,
+    "text.parse_math": False,
+    "xtick.color": LINE,
+    "xtick.labelcolor": MUTED,
+    "ytick.color": LINE,
+    "ytick.labelcolor": MUTED,
+}
+
+
+@contextmanager
+def canvas(
+    rows: int = 1, columns: int = 1, *, height_inches: float = 3.2, **subplots: Any
+) -> Iterator[tuple[Figure, Any]]:
+    """A figure as wide as the report, and its axes as `Figure.subplots` gives them."""
+    with matplotlib.rc_context(_STYLE):
+        figure = Figure(figsize=(8.4, height_inches), layout="constrained")
+        yield figure, figure.subplots(rows, columns, **subplots)
+
+
+def as_svg(figure: Figure) -> str:
+    """Markup to put in a page. The same figure gives the same text."""
+    buffer = io.StringIO()
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(buffer, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    svg = buffer.getvalue()
+    svg = re.sub(r' xmlns(:\w+)?="[^"]*"', "", svg[svg.index("<svg") :], count=2)
+    svg = re.sub(r"<style.*?</style>", "", svg, count=1, flags=re.DOTALL)
+    return _STYLED.sub(lambda tag: re.sub(r"#[0-9a-f]{6}\b", _themed, tag[0]), svg)
+
+
+def _themed(colour: re.Match[str]) -> str:
+    return f"var(--{_VARIABLES[colour[0]]})" if colour[0] in _VARIABLES else colour[0]
