@@ -10,7 +10,7 @@ from turnmark.schemas.questions.referents import asked_spans, visible_entities
 
 
 def noisy(question: Question, label: str, content: Content, rng: random.Random, error_rate: float) -> str:
-    """A valid label text near `label`. `error_rate` is the chance of a mistake on a label, or on each span."""
+    """A valid label text near `label`. `error_rate` is the chance of a mistake on a label or a span."""
     value = question.decode(label)
     if isinstance(question, ChoiceQuestion):
         return question.encode(_choice(question, value, rng) if rng.random() < error_rate else value)

@@ -152,7 +152,7 @@ class SpansQuestion(BaseQuestion):
 
     def parse(self, cell: str, content: Content) -> str:
         try:
-            return self.encode(orjson.loads(cell), content)
+            return self.encode(orjson.loads(cell), content, any_label=not self.labels)
         except orjson.JSONDecodeError as error:
             raise InputError(f"spans must be written as JSON ({error.msg}).") from None
 
@@ -185,7 +185,7 @@ class SpansQuestion(BaseQuestion):
         ]
 
     def passes(self, label: str, expected: str) -> bool:
-        """Whether the F1 on spans and their labels reaches `pass_f1`. Careful workers rarely match exactly."""
+        """Whether the F1 on spans and their labels reaches `pass_f1`. Exact matches are rare."""
         answers = [orjson.loads(label), orjson.loads(expected)]
         given, wanted = ({_identity(span) for span in answer["spans"]} for answer in answers)
         required = {_identity(span) for answer in answers for span in self.required_spans(answer)}
