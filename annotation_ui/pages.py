@@ -1,0 +1,20 @@
+"""The annotator's page. It is the same for everyone: the token stays in the address's fragment, and the
+script gets everything else from the JSON API."""
+
+import mimetypes
+
+from flask import Blueprint, render_template
+
+# Browsers refuse a module of another type, and Windows' registry often says text/plain.
+mimetypes.add_type("text/javascript", ".js")
+
+blueprint = Blueprint(
+    "pages", __name__, template_folder="templates", static_folder="static", static_url_path="/static"
+)
+
+
+@blueprint.get("/")
+@blueprint.get("/join")
+@blueprint.get("/work")
+def work() -> str:
+    return render_template("work.html")

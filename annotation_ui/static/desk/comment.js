@@ -1,0 +1,33 @@
+/** The comment field. What it holds is sent with the task's answer or skip. */
+import { el } from "../dom.js";
+
+const MOST_CHARACTERS = 2000;
+
+export function createComment({ onChange, onClose }) {
+  const field = el("textarea", { rows: 2, dir: "auto", maxlength: MOST_CHARACTERS, oninput: onChange });
+  const label = el("span", {}, "Comment, sent with your answer. Enter goes back to the task.");
+  const node = el("label.comment", { hidden: "" }, label, field);
+
+  field.addEventListener("keydown", (event) => {
+    // With an input method, Enter and Escape confirm or drop a candidate.
+    if (event.isComposing || event.keyCode === 229) return;
+    if (event.key === "Escape" || (event.key === "Enter" && !event.shiftKey)) {
+      event.preventDefault();
+      node.hidden = !field.value.trim();
+      onClose();
+    }
+  });
+
+  return {
+    node,
+    text: () => field.value.toWellFormed?.() ?? field.value,
+    open() {
+      node.hidden = false;
+      field.focus();
+    },
+    reset(text) {
+      field.value = text;
+      node.hidden = !text;
+    },
+  };
+}

@@ -1,0 +1,174 @@
+/**
+ * The page around a widget: progress, undo, skip, comment, the guidelines and the keys.
+ * It knows nothing of where tasks come from, so the served page and the standalone page share it.
+ */
+import { button, el, fill } from "../dom.js";
+import { listenForKeys } from "../keys.js";
+import { createComment } from "./comment.js";
+import { createGuide } from "./guide.js";
+
+const DOUBLE_CLICK_MS = 300;
+
+/** Counts the seconds in which the page can be seen. */
+function createClock() {
+  let seconds = 0;
+  let since = null;
+  function read() {
+    if (since !== null) seconds += (performance.now() - since) / 1000;
+    since = document.hidden ? null : performance.now();
+    return Math.round(seconds * 1000) / 1000;
+  }
+  document.addEventListener("visibilitychange", read);
+  return { read, start: (from) => (read(), (seconds = from)) };
+}
+
+export function createDesk(root) {
+  let stage = null; // {question, mount, loadImage}
+  let shown = null; // the task on the desk and its widget, or a screen and its keys
+  let shownAt = 0;
+  let undo = null;
+  const clock = createClock();
+
+  const title = el("h1", { dir: "auto" });
+  const phase = el("span.phase", { hidden: "" });
+  const count = el("span.count");
+  const extras = el("div.extras");
+  const bar = el("div");
+  const notices = el("div.notices");
+  const note = el("p.note", { role: "status" });
+  const spoken = el("p.spoken", { "aria-live": "polite" });
+  const lastAnswer = el("bdi.last");
+  const surface = el("div.surface");
+  const comment = createComment({ onChange: keepDraft, onClose: focus });
+  const guide = createGuide({ onClose: focus });
+  const tools = {
+    u: button(".quiet", "u", () => undo(), "Undo", lastAnswer),
+    s: button(".quiet", "s", () => finish({ skip: true }), "Skip"),
+    c: button(".quiet", "c", comment.open, "Comment"),
+    g: button(".quiet", "g", guide.toggle, "Guidelines"),
+  };
+  const footer = el("footer", { hidden: "" }, tools.s, tools.c, tools.u, note, tools.g);
+  const header = el("header", {}, title, phase, count, extras, el("div.bar", {}, bar));
+  const main = el("main", {}, notices, surface, comment.node, footer, spoken);
+  root.classList.add("desk");
+  fill(root, header, el("div.panes", {}, main, guide.node));
+
+  function focus() {
+    shown?.focus();
+  }
+
+  function draft() {
+    return { value: shown.widget.value(), comment: comment.text(), seconds: clock.read() };
+  }
+
+  function keepDraft() {
+    if (shown?.widget) shown.onDraft?.(draft());
+  }
+
+  function finish(answer) {
+    const text = comment.text().trim();
+    const written = text || shown.hadComment; // an empty comment takes an earlier one back
+    shown.onAnswer({ task: shown.task.id, ...answer, seconds: clock.read(), ...(written && { comment: text }) });
+  }
+
+  listenForKeys((key, event) => {
+    if (key === "Tab") root.classList.add("tabbing");
+    if (key === "?" || key === "g" || (key === "Escape" && guide.hasFocus())) {
+      if (stage) guide.toggle();
+      return true;
+    }
+    // Nothing is answered unseen, and the arrows scroll the guidelines while they have the focus.
+    if (guide.covers() || (guide.hasFocus() && /^(Arrow|Space)/.test(key))) return false;
+    if (!Object.hasOwn(tools, key)) return shown?.key(key, event);
+    if (!footer.hidden) tools[key].click();
+    return true;
+  });
+
+  // The second half of a double click would land on the next task.
+  main.addEventListener(
+    "click",
+    (event) => event.detail > 1 && performance.now() - shownAt < DOUBLE_CLICK_MS && event.stopPropagation(),
+    { capture: true },
+  );
+
+  return {
+    extras,
+    notices,
+    guide,
+
+    setTitle(text) {
+      title.textContent = document.title = text;
+    },
+
+    setStage(next, guidelinesHtml) {
+      stage = next;
+      root.dataset.kind = next.question.kind;
+      footer.hidden = false;
+      guide.setGuidelines(guidelinesHtml);
+    },
+
+    /** `total` is null if it is not known. */
+    setProgress(text, done, total) {
+      count.textContent = text;
+      bar.style.width = total ? `${(100 * done) / total}%` : "0";
+    },
+
+    /** What the undo key does, or null; and the answer that it would go back to, in a word. */
+    setUndo(action, answer) {
+      undo = action;
+      lastAnswer.textContent = answer ?? "";
+      tools.u.disabled = !action;
+    },
+
+    /**
+     * Puts a task on the desk. `start` is {value, comment, seconds}, any of them. `onDraft` gets the same
+     * after each edit, and `onAnswer` gets an answer in the form that the API takes.
+     */
+    showTask(task, { start = {}, remark = "", badge = "", canSkip = true, onDraft, onAnswer }) {
+      comment.reset(start.comment ?? "");
+      note.textContent = remark;
+      phase.textContent = badge;
+      phase.hidden = !badge;
+      tools.s.disabled = !canSkip;
+      tools.c.disabled = false;
+      const widget = stage.mount(surface, {
+        question: stage.question,
+        item: task.item,
+        value: start.value,
+        loadImage: stage.loadImage,
+        onChange: keepDraft,
+        onAnswer: (value) => finish({ value }),
+      });
+      shown = { task, widget, key: widget.key, focus: widget.focus, hadComment: Boolean(start.comment), onDraft, onAnswer };
+      shownAt = performance.now();
+      root.dataset.state = "working";
+      root.dataset.task = task.id;
+      guide.setKeys(widget.help);
+      spoken.textContent = task.item.turns[task.item.target ?? 0]?.text ?? "";
+      clock.start(start.seconds ?? 0);
+      if (!guide.covers()) focus();
+    },
+
+    /** Shows a message in place of a task. Its buttons' keys work; `key` gets the others. */
+    showScreen(state, { heading, content = [], actions = [], key = () => false }) {
+      const top = el("h2", { tabindex: -1, dir: "auto" }, heading);
+      const screen = el("section.screen", {}, top, content, actions.length > 0 && el("div.actions", {}, actions));
+      fill(surface, screen);
+      comment.reset("");
+      note.textContent = spoken.textContent = "";
+      phase.hidden = tools.s.disabled = tools.c.disabled = true;
+      root.dataset.state = state;
+      delete root.dataset.task;
+      shownAt = performance.now();
+      shown = {
+        focus: () => top.focus({ preventScroll: true }),
+        key(name, event) {
+          const action = actions.find((node) => node.getAttribute("aria-keyshortcuts") === name);
+          action?.click();
+          return Boolean(action) || key(name, event);
+        },
+      };
+      if (!guide.covers()) focus();
+    },
+  };
+}

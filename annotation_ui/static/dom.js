@@ -1,0 +1,44 @@
+/**
+ * Makes an element: `el("p.note", {role: "status", onclick}, "text", child)`.
+ * Strings become text nodes, never markup. Children and attributes that are null or false are left out.
+ */
+export function el(name, attributes = {}, ...children) {
+  const [tag, ...classes] = name.split(".");
+  const node = document.createElement(tag);
+  if (classes.length) node.className = classes.join(" ");
+  for (const [key, value] of Object.entries(attributes)) {
+    if (key.startsWith("on")) node.addEventListener(key.slice(2), value);
+    else if (value != null && value !== false) node.setAttribute(key, value);
+  }
+  return fill(node, ...children);
+}
+
+/** Replaces the children of `node`, by the rules of `el`. */
+export function fill(node, ...children) {
+  node.replaceChildren(...children.flat().filter((child) => child != null && child !== false));
+  return node;
+}
+
+/** The picture of a key. Screen readers get the key from `aria-keyshortcuts` instead. */
+export function keycap(key) {
+  return key ? el("kbd", { "aria-hidden": "true" }, key.length === 1 ? key.toUpperCase() : key) : null;
+}
+
+/**
+ * A button that shows its key. A click leaves the focus where it is, so that Enter and Space
+ * go on meaning what the page says, and do not press this button again.
+ */
+export function button(classes, key, onclick, ...content) {
+  const onmousedown = (event) => event.preventDefault();
+  const attributes = { type: "button", "aria-keyshortcuts": key, onclick, onmousedown };
+  return el(`button.button${classes}`, attributes, keycap(key), ...content);
+}
+
+export function setPressed(node, pressed) {
+  node.setAttribute("aria-pressed", Boolean(pressed));
+}
+
+/** `list` with `member` added, or without it if it was there. */
+export function toggled(list, member) {
+  return list.includes(member) ? list.filter((other) => other !== member) : [...list, member];
+}

@@ -1,0 +1,93 @@
+/** The `choice` widget: one label, which answers at once, or several and then Enter. */
+import { button, el, setPressed, toggled } from "../dom.js";
+import { OPTION_KEYS } from "../keys.js";
+import { frame } from "./frame.js";
+
+const SEARCH_FROM = 13;
+
+export function mount(root, options) {
+  const { question, value, readOnly, onChange, onAnswer } = options;
+  const { labels, multiple } = question;
+  const hints = new Map(Object.entries(question.hints ?? {}));
+  let chosen = labels.filter((label) => [value].flat().includes(label));
+  const current = () => (multiple ? labels.filter((label) => chosen.includes(label)) : (chosen[0] ?? null));
+
+  const buttons = labels.map((label, index) => {
+    const hint = hints.has(label) && el("small", { dir: "auto" }, hints.get(label));
+    return button(".label", OPTION_KEYS[index], () => choose(label), el("span", {}, el("bdi", {}, label), hint));
+  });
+  const search = labels.length >= SEARCH_FROM && searchBox();
+  const done = multiple && button(".primary", "Enter", finish, "Done");
+  const controls = readOnly
+    ? el("p.row", {}, (chosen.length ? chosen : ["No label"]).map((label) => el("bdi.chosen", {}, label)))
+    : [
+        el(`div.options.labels${labels.length > 6 ? ".many" : ""}`, { role: "group", "aria-label": "Labels" }, buttons),
+        (search || done) && el("div.row", {}, search, done),
+      ];
+  const view = frame(root, options, controls);
+  paint();
+
+  function paint() {
+    if (!multiple && !chosen.length) return;
+    buttons.forEach((node, index) => setPressed(node, chosen.includes(labels[index])));
+  }
+
+  function choose(label) {
+    chosen = multiple ? toggled(chosen, label) : [label];
+    paint();
+    view.say();
+    onChange?.(current());
+    if (!multiple) onAnswer?.(label);
+  }
+
+  function finish() {
+    if (chosen.length || (multiple && view.confirmed("No label is chosen. Once more to say that none fits."))) {
+      onAnswer?.(current());
+    }
+  }
+
+  /** Narrows the labels as one types. Enter takes the label that is spelled out, or else the first. */
+  function searchBox() {
+    const box = el("input.search", { type: "text", dir: "auto", "aria-label": "Find a label", placeholder: "Find a label ( / )" });
+    let best;
+    function narrow() {
+      const wanted = box.value.trim().toLowerCase();
+      const found = labels.filter((label) => label.toLowerCase().includes(wanted));
+      best = wanted ? (found.find((label) => label.toLowerCase() === wanted) ?? found[0]) : undefined;
+      buttons.forEach((node, index) => {
+        node.hidden = !found.includes(labels[index]);
+        node.classList.toggle("best", labels[index] === best);
+      });
+    }
+    box.addEventListener("input", narrow);
+    box.addEventListener("keydown", (event) => {
+      if (event.isComposing || event.keyCode === 229 || !["Enter", "Escape"].includes(event.key)) return;
+      event.preventDefault();
+      const label = event.key === "Enter" ? best : undefined;
+      if (event.key === "Enter" && label === undefined) return;
+      box.value = "";
+      narrow();
+      view.focus();
+      if (label !== undefined) choose(label);
+    });
+    return box;
+  }
+
+  function key(name) {
+    const label = labels[OPTION_KEYS.indexOf(name)];
+    if (readOnly) return false;
+    if (label !== undefined) choose(label);
+    else if (name === "Enter") finish();
+    else if (name === "/" && search) search.focus();
+    else return false;
+    return true;
+  }
+
+  const help = [
+    ["1 2 3", multiple ? "Turn a label on or off" : "Answer with that label"],
+    ["Enter", multiple ? "Answer with the chosen labels" : "Keep the highlighted label"],
+    ...(search ? [["/", "Find a label by its name"]] : []),
+    ["↑ ↓", "Scroll the dialogue"],
+  ];
+  return { key, value: current, focus: view.focus, help };
+}

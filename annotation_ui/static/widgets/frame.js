@@ -1,0 +1,72 @@
+/** What the widgets share: the dialogue as a chat, and the controls under it. */
+import { el, fill } from "../dom.js";
+
+/** The speaker shown on the far side of the chat. It depends on no turn order, so sides stay put. */
+function farSpeaker({ turns, target }) {
+  const speakers = [...new Set(turns.map((turn) => turn.speaker))].sort();
+  if (target != null) return turns[target].speaker;
+  if (speakers.length < 2) return null;
+  return speakers.find((name) => /^(user|human|customer)$/i.test(name)) ?? speakers[1];
+}
+
+/** A speaker that the log only numbers gets a word in front. */
+export const speakerName = (speaker) => (/^\d+$/.test(speaker) ? `speaker ${speaker}` : speaker);
+
+/**
+ * Lays a widget out in `root`. Returns its `dialogue`, each turn's text element (`texts`), `say` for a
+ * line of status, and `confirmed`, which is true only the second time in a row that it is asked.
+ */
+export function frame(root, { question, item, readOnly }, controls, beside = null) {
+  const far = farSpeaker(item);
+  const texts = item.turns.map(({ text }, turn) => el("p.text", { dir: "auto", "data-turn": turn }, text));
+  const rows = item.turns.map(({ speaker }, turn) => {
+    const isTarget = turn === item.target;
+    return el(
+      `li.turn${speaker === far ? ".far" : ""}${isTarget ? ".target" : ""}`,
+      { "aria-current": isTarget && "true" },
+      el("div.speaker", {}, el("bdi", {}, speakerName(speaker)), isTarget && el("b", {}, "This turn")),
+      texts[turn],
+    );
+  });
+  const dialogue = el("div.dialogue", { tabindex: 0, role: "group", "aria-label": "Dialogue" }, el("ol", {}, rows));
+  const status = el("p.status", { role: "status" });
+  const prompt = !readOnly && el("h2.prompt", { dir: "auto" }, question.prompt);
+  const panel = el("div.controls", {}, el("div.asking", {}, prompt, status), controls);
+  const classes = `div.widget.${question.kind}${readOnly ? ".read-only" : ""}`;
+  fill(root, el(classes, {}, el("div.material", {}, dialogue, beside), panel));
+
+  let warned = false;
+  function say(...content) {
+    warned = false;
+    status.classList.remove("warning");
+    fill(status, ...content);
+  }
+  function warn(message) {
+    say(message);
+    status.classList.add("warning");
+  }
+  function confirmed(message) {
+    if (warned) return true;
+    warn(message);
+    warned = true;
+    return false;
+  }
+  if (item.target != null) keepInView(dialogue, rows[item.target]);
+  return { dialogue, texts, say, warn, confirmed, focus: () => dialogue.focus({ preventScroll: true }) };
+}
+
+/** Scrolls to the target. Unless it would hide the context, it then stays in view as the context scrolls. */
+function keepInView(dialogue, row) {
+  const spare = dialogue.clientHeight - row.offsetHeight;
+  dialogue.scrollTop = row.offsetTop - Math.max(0, spare * 0.6);
+  row.classList.toggle("pinned", spare > row.offsetHeight);
+}
+
+/** Scrolls the dialogue, and nothing around it, just enough to show `node` with a line to spare. */
+export function reveal(dialogue, node) {
+  const outer = dialogue.getBoundingClientRect();
+  const inner = node.getBoundingClientRect();
+  const margin = Math.min(48, outer.height / 4);
+  if (inner.top < outer.top + margin) dialogue.scrollTop -= outer.top + margin - inner.top;
+  else if (inner.bottom > outer.bottom - margin) dialogue.scrollTop += inner.bottom - outer.bottom + margin;
+}

@@ -1,0 +1,85 @@
+/** The spans and links of an answer, and the rules they keep: no overlap, links inside a turn, no cycle. */
+import { toggled } from "../../dom.js";
+
+export class Marking {
+  /** Links hold the span objects themselves; they become indexes only in `value`. */
+  constructor(value) {
+    const { spans = [], links = [] } = Array.isArray(value) ? { spans: value } : (value ?? {});
+    this.spans = spans.map((span) => ({ ...span, attributes: span.attributes ?? [] }));
+    this.links = links.map(({ type, from, to }) => ({ type, from: this.spans[from], to: this.spans[to] }));
+    this.sort();
+  }
+
+  /** Drops the tags that `question` does not offer. Imported spans may carry some. */
+  keepOnly({ labels = [], attributes = [], links = [] }) {
+    for (const span of this.spans) {
+      if (!labels.includes(span.label)) span.label = null;
+      span.attributes = span.attributes.filter((name) => attributes.includes(name));
+    }
+    this.links = this.links.filter(({ type }) => links.includes(type));
+  }
+
+  sort() {
+    this.spans.sort((a, b) => a.turn - b.turn || a.start - b.start);
+  }
+
+  value() {
+    const place = (span) => this.spans.indexOf(span);
+    return {
+      spans: this.spans.map(({ turn, start, end, label, attributes }) => ({
+        turn,
+        start,
+        end,
+        ...(label != null && { label }),
+        ...(attributes.length && { attributes }),
+      })),
+      links: this.links.map(({ type, from, to }) => ({ type, from: place(from), to: place(to) })),
+    };
+  }
+
+  inTurn(turn) {
+    return this.spans.filter((span) => span.turn === turn);
+  }
+
+  touching({ turn, start, end }) {
+    return this.inTurn(turn).filter((span) => span.start < end && start < span.end);
+  }
+
+  /** Marks a range. The first span that it touches is resized and keeps its tags; any others go. */
+  mark(range) {
+    const [kept, ...others] = this.touching(range);
+    others.forEach((span) => this.remove(span));
+    if (kept) Object.assign(kept, range);
+    else this.spans.push({ ...range, attributes: [] });
+    this.sort();
+  }
+
+  remove(span) {
+    this.spans = this.spans.filter((other) => other !== span);
+    this.links = this.links.filter(({ from, to }) => from !== span && to !== span);
+  }
+
+  toggleAttribute(span, name) {
+    span.attributes = toggled(span.attributes, name);
+  }
+
+  dependsOn(span, other) {
+    return span === other || this.links.some(({ from, to }) => from === span && this.dependsOn(to, other));
+  }
+
+  /** The spans that `span` may be linked to. */
+  targets(span) {
+    return this.inTurn(span.turn).filter((other) => !this.dependsOn(other, span));
+  }
+
+  linksFrom(span, type) {
+    return this.links.filter((link) => link.from === span && (type === undefined || link.type === type));
+  }
+
+  /** Adds the link, in place of any other between the two. The same link again removes it. */
+  toggleLink(type, from, to) {
+    const old = this.linksFrom(from).find((link) => link.to === to);
+    this.links = this.links.filter((link) => link !== old);
+    if (old?.type !== type) this.links.push({ type, from, to });
+  }
+}

@@ -1,0 +1,67 @@
+/** The JSON API. Addresses are relative, so that the app can sit under a proxy's path. */
+
+const PATIENCE_MS = 20000;
+
+/** `status` is 0 if no reply came. `ours` is false if the reply is not the app's, but say a proxy's. */
+export class ApiError extends Error {
+  constructor(status, error) {
+    super(error?.message ?? (status ? `The server answered ${status}.` : "The server cannot be reached."));
+    this.status = status;
+    this.ours = Boolean(error);
+  }
+
+  /** Whether the same request may work later. */
+  get passing() {
+    return this.status !== 413 && (!this.ours || this.status >= 500 || this.status === 408 || this.status === 429);
+  }
+}
+
+export function createApi(token) {
+  const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) };
+  const images = new Map();
+
+  async function request(path, options, read) {
+    let reply;
+    try {
+      reply = await fetch(`api/v1/${path}`, { headers, signal: AbortSignal.timeout(PATIENCE_MS), ...options });
+      if (reply.ok) return await read(reply);
+    } catch {
+      throw new ApiError(0);
+    }
+    throw new ApiError(reply.status, (await reply.json().catch(() => null))?.error);
+  }
+  const json = (reply) => reply.json();
+
+  return {
+    get: (path) => request(path, {}, json),
+    post: (path, body, options = {}) => request(path, { method: "POST", body: JSON.stringify(body), ...options }, json),
+
+    /** A URL for a scene's image, which an `img` cannot fetch itself because it needs the token. */
+    loadImage(source) {
+      if (source.startsWith("data:")) return source;
+      if (!images.has(source)) {
+        const path = source.split("/").map(encodeURIComponent).join("/");
+        const loading = request(`images/${path}`, {}, async (reply) => URL.createObjectURL(await reply.blob()));
+        images.set(source, loading);
+        loading.catch(() => images.delete(source));
+        if (images.size > 200) {
+          const [[oldest, url]] = images;
+          images.delete(oldest);
+          url.then(URL.revokeObjectURL, () => {});
+        }
+      }
+      return images.get(source);
+    },
+  };
+}
+
+export const stagePath = (stage, rest = "") => `stages/${encodeURIComponent(stage)}${rest}`;
+
+/** Waits that grow from `firstMs` to `mostMs`, each a little uneven so that a crowd does not knock at once. */
+export function backoff(firstMs, mostMs) {
+  let tries = 0;
+  return {
+    nextMs: () => Math.min(firstMs * 1.6 ** tries++, mostMs) * (0.8 + 0.4 * Math.random()),
+    reset: () => (tries = 0),
+  };
+}

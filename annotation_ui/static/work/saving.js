@@ -1,0 +1,34 @@
+/** Tells the worker whether everything is saved. The usual moment's delay is not worth a flicker. */
+import { el } from "../dom.js";
+
+const SLOW_MS = 1200;
+
+export function showSaving(desk, outbox) {
+  const label = el("span.saving", { role: "status" });
+  const notice = el("p.notice", { role: "alert" });
+  desk.extras.append(label);
+  let timer;
+
+  function paint() {
+    const entries = outbox.entries();
+    const waiting = new Set(entries.map(({ stage, answer }) => `${stage} ${answer.task}`)).size;
+    const age = waiting ? Math.abs(Date.now() - entries[0].answer.seq) : 0;
+    const troubled = waiting > 0 && (outbox.failing || age >= SLOW_MS);
+    label.dataset.waiting = waiting;
+    label.classList.toggle("troubled", troubled);
+    // A screen reader hears of trouble, and not of every answer.
+    label.setAttribute("aria-live", troubled ? "polite" : "off");
+    label.textContent = troubled ? `${waiting} not saved yet` : waiting ? "Saving" : "Saved";
+    clearTimeout(timer);
+    if (waiting && !troubled) timer = setTimeout(paint, SLOW_MS - age);
+
+    const message = outbox.durable
+      ? "Your answers are not reaching the server. They are kept in this browser, and sent as soon as it can be done."
+      : "Your answers are not reaching the server, and this browser cannot keep them. Leave this tab open.";
+    if (!waiting || !outbox.failing) notice.remove();
+    else if (!notice.isConnected || notice.textContent !== message) desk.notices.append(Object.assign(notice, { textContent: message }));
+  }
+
+  outbox.addEventListener("change", paint);
+  paint();
+}

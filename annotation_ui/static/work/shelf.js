@@ -1,0 +1,59 @@
+/** JSON in the browser's storage, under a prefix. Where storage is barred or full, it is kept in memory. */
+export class Shelf {
+  /** `area` is "localStorage" or "sessionStorage". */
+  constructor(area, prefix) {
+    this.area = area;
+    this.prefix = prefix;
+    this.memory = new Map();
+  }
+
+  get(name) {
+    if (this.memory.has(name)) return this.memory.get(name);
+    try {
+      return JSON.parse(window[this.area].getItem(this.prefix + name));
+    } catch {
+      return null;
+    }
+  }
+
+  set(name, value) {
+    try {
+      window[this.area].setItem(this.prefix + name, JSON.stringify(value));
+      this.memory.delete(name);
+    } catch {
+      this.memory.set(name, value);
+    }
+  }
+
+  remove(name) {
+    this.memory.delete(name);
+    try {
+      window[this.area].removeItem(this.prefix + name);
+    } catch {
+      // It was in memory alone.
+    }
+  }
+
+  /** Every [name, value]. */
+  entries() {
+    const names = new Set(this.memory.keys());
+    try {
+      for (const key of Object.keys(window[this.area])) {
+        if (key.startsWith(this.prefix)) names.add(key.slice(this.prefix.length));
+      }
+    } catch {
+      // Memory holds all there is.
+    }
+    return [...names].map((name) => [name, this.get(name)]).filter(([, value]) => value !== null);
+  }
+}
+
+/**
+ * A short name for a token (FNV-1a), to keep each link's things apart. A worker's name would not do:
+ * another project on the same address may have the same names and task ids.
+ */
+export function fingerprint(token) {
+  let hash = 0xcbf29ce484222325n;
+  for (const character of token) hash = BigInt.asUintN(64, (hash ^ BigInt(character.codePointAt(0))) * 0x100000001b3n);
+  return hash.toString(36);
+}
