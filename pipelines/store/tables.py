@@ -47,6 +47,7 @@ class Standing(StrEnum):
     LAPSED = "lapsed"  # its page expired ungraded; it gave up its place until the worker returns
     LATE = "late"  # it came after its place had gone to another worker
     SUPERSEDED = "superseded"
+    ASIDE = "aside"  # from a pilot that was set aside
     TEST = "test"  # an answer to an item with a known answer
 
 
@@ -110,6 +111,7 @@ stages = sa.Table(
     primary_key(),
     required("name", sa.Text),
     required("digest", sa.Text),  # of the stage as last read from the project file
+    sa.Column("selection", sa.Text),  # the options that its items cannot change once built
     sa.Column("stop_model", sa.Text),  # JSON, for stopping at a probability
     sa.Index("stages_name", "name", unique=True),
 )
@@ -140,6 +142,7 @@ items = sa.Table(
     required("position", sa.BigInteger, 0),  # lowest is leased first; `draw` unless reordered
     required("target", sa.Integer, 0),
     required("full", sa.Boolean, False),  # in the share that never stops early
+    required("overlap", sa.Boolean, False),  # it has the overlap's target
     required("pilot", sa.Boolean, False),
     sa.Column("suggestion", sa.Text),  # a label text that workers start from
     # The rest follows from tasks and judgements; annotate.places keeps it current.
@@ -149,7 +152,8 @@ items = sa.Table(
     required("stopped", sa.Boolean, False),
     sa.Column("estimate", sa.Text),  # the label of an item that stopped at a probability
     sa.Index("items_id", "stage", "id", unique=True),
-    _partial("items_queue", "stage", "position", where="wanted > 0"),
+    _partial("items_queue", "stage", "position", "wanted", where="wanted > 0"),
+    _partial("items_split", "stage", "position", where="split"),
     _partial("items_known", "stage", "role", where="expected IS NOT NULL"),
 )
 
@@ -241,7 +245,7 @@ exclusions = sa.Table(
     reference("page", "pages", nullable=True),
     reference("item", "items", nullable=True),
     sa.Column("batch", sa.Text),
-    required("cause", sa.Text),  # failed-check, lead, pilot or rejected
+    required("cause", sa.Text),  # failed-check, lead or rejected
     required("reason", sa.Text, ""),  # private
     required("created", sa.Double),
     sa.Column("lifted", sa.Double),

@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from turnmark.pipelines.project.project import Project
 
 PATH = click.Path(path_type=Path)
+url_option = click.option(
+    "--url", metavar="ADDRESS", help="Where people reach the server. It is kept for later links."
+)
 
 
 def project_folder() -> Path:

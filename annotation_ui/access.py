@@ -1,0 +1,81 @@
+"""Who is asking, and how often."""
+
+import threading
+import time
+from typing import Any
+
+import sqlalchemy as sa
+from flask import current_app, request
+
+from turnmark.pipelines.annotate.links import WORKER
+from turnmark.pipelines.project.project import Project
+from turnmark.pipelines.store.tables import tokens, workers
+from turnmark.pipelines.store.workers import token_digest
+
+_WORKER = (
+    sa.select(workers)
+    .join_from(tokens, workers)
+    .where(tokens.c.digest == sa.bindparam("digest"), tokens.c.purpose == WORKER)
+)
+_WORKER_LOCKED = _WORKER.with_for_update(of=workers, key_share=True)
+
+
+class ApiError(Exception):
+    """Becomes `{"error": {"code", "message"}}` with this status."""
+
+    def __init__(self, status: int, code: str, message: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.status, self.code, self.headers = status, code, headers or {}
+
+
+def current_project() -> Project:
+    project: Project = current_app.extensions["turnmark"]
+    return project
+
+
+def bad_token() -> ApiError:
+    message = "This link is not valid, or was revoked. Ask the project's lead for a new one."
+    return ApiError(401, "bad_token", message, {"WWW-Authenticate": "Bearer"})
+
+
+def bearer_token() -> str:
+    """Credentials travel in a header and never in a cookie, so another site cannot send them along."""
+    scheme, _, token = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
+    if scheme.lower() != "bearer" or not token.strip():
+        raise bad_token()
+    return str(token.strip())
+
+
+def find_bearer(connection: sa.Connection, token: str, *, lock: bool = False) -> sa.Row:
+    """The worker with this token. With `lock`, their other requests wait until the transaction ends."""
+    worker = connection.execute(_WORKER_LOCKED if lock else _WORKER, {"digest": token_digest(token)}).first()
+    if worker is None:
+        raise bad_token()
+    return worker
+
+
+class RateLimit:
+    """A token bucket for each client address, in this process: `burst` at once, then `per_minute`."""
+
+    def __init__(self, burst: int, per_minute: float) -> None:
+        self._burst, self._per_second = burst, per_minute / 60
+        self._buckets: dict[Any, tuple[float, float]] = {}
+        self._lock = threading.Lock()
+
+    def take(self, client: Any) -> None:
+        now = time.monotonic()
+        with self._lock:
+            if len(self._buckets) > 50_000:
+                self._buckets = dict(sorted(self._buckets.items(), key=lambda entry: entry[1][1])[25_000:])
+            left, then = self._buckets.get(client, (self._burst, now))
+            left = min(self._burst, left + (now - then) * self._per_second)
+            self._buckets[client] = (left - 1 if left >= 1 else left, now)
+        if left < 1:
+            wait = str(int((1 - left) / self._per_second) + 1)
+            raise ApiError(429, "too_many_requests", "Too many tries. Wait a minute.", {"Retry-After": wait})
+
+
+def rate_limit(name: str, *, burst: int, per_minute: float) -> None:
+    """Counts this request against its client's allowance for `name`, and refuses it with 429 past that."""
+    limits = current_app.extensions.setdefault("turnmark.limits", {})
+    limits.setdefault(name, RateLimit(burst, per_minute)).take(request.remote_addr)

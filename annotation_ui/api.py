@@ -1,0 +1,142 @@
+"""The JSON API for workers. The browser uses these same routes."""
+
+from typing import Annotated, Any
+
+import sqlalchemy as sa
+from flask import Blueprint, Response, send_from_directory
+from pydantic import BaseModel, Field
+
+from turnmark.annotation_ui.access import (
+    ApiError,
+    bad_token,
+    bearer_token,
+    current_project,
+    find_bearer,
+    rate_limit,
+)
+from turnmark.annotation_ui.messages import body, markdown_html, reply, stage_for_workers
+from turnmark.pipelines.annotate import links
+from turnmark.pipelines.annotate.answering import store_answers
+from turnmark.pipelines.annotate.leasing import barrier, offer_tasks, stage_overview
+from turnmark.pipelines.annotate.pages import withdraw_pages
+from turnmark.pipelines.crowd.panels import finish_for
+from turnmark.pipelines.store.events import log_event
+from turnmark.pipelines.store.tables import workers
+from turnmark.pipelines.store.workers import token_is_valid
+from turnmark.schemas.answers import Answers
+from turnmark.schemas.errors import NotFoundError
+
+blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
+
+IMAGE_TYPES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif")
+
+
+class _Next(BaseModel):
+    ahead: Annotated[int, Field(ge=0, le=1)] = 0
+
+
+class _Consent(BaseModel):
+    accept: bool
+
+
+class _Join(BaseModel):
+    link: str
+
+
+@blueprint.post("/stages/<name>/next")
+def next_tasks(name: str) -> Response:
+    project, token, asked = current_project(), bearer_token(), body(_Next)
+
+    def lease(connection: sa.Connection) -> dict[str, Any]:
+        worker = find_bearer(connection, token, lock=True)
+        stage = project.stage(name)
+        offer = offer_tasks(connection, project, stage, worker, ahead=asked.ahead)
+        progress = {"answered": offer.answered, "left": offer.left}
+        sent = {"tasks": offer.tasks, "done": offer.done, "state": offer.state, "progress": progress}
+        if worker.channel == links.PANEL and offer.state not in ("working", "consent"):
+            finish = finish_for(connection, worker.pk, stage.pk, offer.state)
+            if finish is not None:  # a paid participant is not kept waiting
+                sent.update(
+                    finish=finish, done=True, state="done" if offer.state == "waiting" else offer.state
+                )
+        return sent
+
+    return reply(project.store.serve(lease))
+
+
+@blueprint.post("/stages/<name>/answers")
+def answers(name: str) -> Response:
+    project, token, given = current_project(), bearer_token(), body(Answers).answers
+
+    def store(connection: sa.Connection) -> list[dict[str, Any]]:
+        worker = find_bearer(connection, token, lock=True)
+        if barrier(project, worker) == "blocked":
+            raise ApiError(403, "blocked", "The project's lead has ended your part in it.")
+        return store_answers(connection, project, project.stage(name), worker, given)
+
+    feedback = project.store.serve(store)
+    return reply({"stored": len(given), **({"feedback": feedback} if feedback else {})})
+
+
+@blueprint.get("/me")
+def me() -> Response:
+    project = current_project()
+    with project.store.read() as connection:
+        worker = find_bearer(connection, bearer_token())
+        stages = stage_overview(connection, project, worker)
+    consent = (
+        None if project.consent is None else {"html": markdown_html(project.consent), "given": worker.consent}
+    )
+    return reply({"worker": worker.name, "project": project.file.name, "consent": consent, "stages": stages})
+
+
+@blueprint.get("/stages/<name>")
+def stage_question(name: str) -> Response:
+    project = current_project()
+    with project.store.read() as connection:
+        find_bearer(connection, bearer_token())
+    return reply(stage_for_workers(project.stage(name)))
+
+
+@blueprint.post("/consent")
+def consent() -> Response:
+    project, token, accept = current_project(), bearer_token(), body(_Consent).accept
+
+    def record(connection: sa.Connection) -> None:
+        worker = find_bearer(connection, token, lock=True)
+        if worker.consent != accept:
+            connection.execute(workers.update().where(workers.c.pk == worker.pk).values(consent=accept))
+            log_event(connection, "consent" if accept else "decline", worker=worker.pk, text=project.consent)
+        if not accept:
+            withdraw_pages(connection, project, worker.pk)
+
+    project.store.serve(record)
+    return reply({"given": accept})
+
+
+@blueprint.post("/join")
+def join() -> Response:
+    rate_limit("join", burst=60, per_minute=10)
+    link = body(_Join).link
+
+    def admit(connection: sa.Connection) -> tuple[str, str]:
+        if not token_is_valid(connection, links.OPEN, link):
+            raise bad_token()
+        return links.admit_guest(connection)
+
+    worker, token = current_project().store.serve(admit)
+    return reply({"worker": worker, "token": token})
+
+
+@blueprint.get("/images/<path:name>")
+def image(name: str) -> Response:
+    with current_project().store.read() as connection:
+        find_bearer(connection, bearer_token())
+    return scene_image(name)
+
+
+def scene_image(name: str) -> Response:
+    """A picture from the project's folder, and no other kind of file."""
+    if not name.lower().endswith(IMAGE_TYPES) or name.lower().startswith(("out/", "releases/", ".")):
+        raise NotFoundError("there is no such image.")
+    return send_from_directory(current_project().folder.resolve(), name)

@@ -1,0 +1,1 @@
+"""Handing items to workers and taking their answers. Nothing here loads pandas."""

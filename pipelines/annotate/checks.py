@@ -1,0 +1,34 @@
+"""Which check a page hides."""
+
+import random
+from collections import Counter
+
+import sqlalchemy as sa
+
+from turnmark.pipelines.store.tables import Role, items, tasks
+
+_random = random.SystemRandom()
+_times = sa.select(sa.func.count()).where(tasks.c.item == items.c.pk, tasks.c.worker == sa.bindparam("me"))
+_KNOWN = (
+    sa.select(*items.c["pk", "expected", "suggestion"], _times.scalar_subquery().label("times"))
+    .where(items.c.stage == sa.bindparam("in_stage"), items.c.expected.is_not(None))
+    .where(items.c.role == sa.bindparam("role"))
+)
+
+
+def known_items(connection: sa.Connection, stage: int, worker: int, role: Role) -> list[sa.Row]:
+    """A stage's items of one role, each with the `times` that this worker was given it."""
+    return list(connection.execute(_KNOWN, {"in_stage": stage, "me": worker, "role": role}))
+
+
+def choose_check(checks: list[sa.Row]) -> sa.Row:
+    """One that the worker has met least often; among those, one of the label that they have met least."""
+    met: Counter[str] = Counter()
+    for check in checks:
+        met[check.expected] += check.times
+    return min(checks, key=lambda check: (check.times, met[check.expected], _random.random()))
+
+
+def hide(check: sa.Row, among: list[sa.Row]) -> list[sa.Row]:
+    place = _random.randint(0, len(among))
+    return [*among[:place], check, *among[place:]]

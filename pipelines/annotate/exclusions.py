@@ -1,0 +1,111 @@
+"""Excluding judgements, reversibly. Their items return to the pool; nothing is deleted, and pay is apart."""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import sqlalchemy as sa
+
+from turnmark.pipelines.annotate.places import refresh
+from turnmark.pipelines.store.events import log_event
+from turnmark.pipelines.store.tables import exclusions, judgements
+from turnmark.schemas.errors import NotFoundError
+
+if TYPE_CHECKING:
+    from turnmark.pipelines.project.project import Project
+
+FAILED_CHECK, LEAD, REJECTED = "failed-check", "lead", "rejected"
+SCOPE = ("stage", "page", "item", "batch")
+
+
+def covering(worker: Any, **scope: Any) -> sa.ScalarSelect:
+    """The oldest exclusion in force for a judgement with this worker and scope, as values or columns.
+
+    A part of the scope that is not given matches only the exclusions that leave it open.
+    """
+    query = sa.select(sa.func.min(exclusions.c.pk)).where(
+        exclusions.c.worker == worker, exclusions.c.lifted.is_(None)
+    )
+    for name in SCOPE:
+        open_scope = exclusions.c[name].is_(None)
+        query = query.where(open_scope | (exclusions.c[name] == scope[name]) if name in scope else open_scope)
+    return query.scalar_subquery()
+
+
+def covers(exclusion: Mapping[Any, Any], judgement: Mapping[str, Any]) -> bool:
+    """`covering`, for rows in memory that have the same worker."""
+    return all(exclusion[name] in (None, judgement.get(name)) for name in SCOPE)
+
+
+def exclude(
+    connection: sa.Connection,
+    project: "Project",
+    worker: int,
+    *,
+    cause: str,
+    reason: str = "",
+    stage: int | None = None,
+    page: int | None = None,
+    item: int | None = None,
+    batch: str | None = None,
+) -> int:
+    """Excludes a worker's judgements, past and future, within the scope given. Returns the exclusion's pk.
+
+    Doing the same again returns the same exclusion.
+    """
+    row = {"worker": worker, "stage": stage, "page": page, "item": item, "batch": batch, "cause": cause}
+    same = sa.select(exclusions.c.pk).filter_by(**row).where(exclusions.c.lifted.is_(None))
+    pk: int | None = connection.scalar(same)
+    if pk is None:
+        insert = exclusions.insert().values(**row, reason=reason, created=time.time())
+        pk = connection.execute(insert.returning(exclusions.c.pk)).scalar_one()
+        scope = [judgements.c[name] == row[name] for name in SCOPE if row[name] is not None]
+        hit = sa.and_(judgements.c.worker == worker, judgements.c.exclusion.is_(None), *scope)
+        moved = _reassign(connection, project, hit, pk)
+        log_event(
+            connection,
+            "exclude",
+            stage=stage,
+            worker=worker,
+            exclusion=pk,
+            cause=cause,
+            reason=reason,
+            judgements=moved,
+        )
+    return pk
+
+
+def lift(connection: sa.Connection, project: "Project", exclusion: int, *, reason: str = "") -> None:
+    """The judgements count again, unless another exclusion covers them too."""
+    in_force = (exclusions.c.pk == exclusion) & exclusions.c.lifted.is_(None)
+    row = connection.execute(
+        exclusions.update().where(in_force).values(lifted=time.time()).returning(exclusions)
+    ).first()
+    if row is None:
+        raise NotFoundError(f"no exclusion {exclusion} is in force.")
+    other = covering(judgements.c.worker, **{name: judgements.c[name] for name in SCOPE})
+    hit = (judgements.c.worker == row.worker) & (judgements.c.exclusion == exclusion)
+    moved = _reassign(connection, project, hit, other)
+    log_event(
+        connection,
+        "restore",
+        stage=row.stage,
+        worker=row.worker,
+        exclusion=exclusion,
+        reason=reason,
+        judgements=moved,
+    )
+
+
+def _reassign(
+    connection: sa.Connection, project: "Project", hit: sa.ColumnElement[bool], exclusion: Any
+) -> int:
+    update = judgements.update().where(hit).values(exclusion=exclusion)
+    touched = defaultdict(set)
+    for stage_pk, item in connection.execute(update.returning(judgements.c.stage, judgements.c.item)):
+        touched[stage_pk].add(item)
+    for stage in project.stages.values():
+        if stage.pk in touched:
+            refresh(connection, stage, touched[stage.pk])
+    return sum(map(len, touched.values()))

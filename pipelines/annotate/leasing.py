@@ -1,0 +1,263 @@
+"""Leases pages of tasks to a worker, after consent, training and qualification where the project has them."""
+
+import time
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import orjson
+import sqlalchemy as sa
+
+from turnmark.pipelines.annotate import queue
+from turnmark.pipelines.annotate.checks import choose_check, hide, known_items
+from turnmark.pipelines.annotate.exclusions import covering
+from turnmark.pipelines.annotate.links import PANEL
+from turnmark.pipelines.annotate.pages import ADJUDICATION, expire_pages, resume_page
+from turnmark.pipelines.store.tables import (
+    PageState,
+    Role,
+    TaskState,
+    WorkerState,
+    enrolments,
+    items,
+    pages,
+    tasks,
+)
+from turnmark.schemas.item import shown_to_workers
+from turnmark.schemas.text import name_key
+
+if TYPE_CHECKING:
+    from turnmark.pipelines.project.project import OpenStage, Project
+
+_me: Any = sa.bindparam("me")
+_stage: Any = sa.bindparam("in_stage")
+_mine = (pages.c.worker == _me) & (pages.c.stage == _stage)
+_enrolled = (enrolments.c.worker == _me) & (enrolments.c.stage == _stage)
+
+_ENROLMENT = sa.select(enrolments, covering(_me, stage=_stage).label("exclusion")).where(_enrolled)
+_MOVE_CURSOR = enrolments.update().where(_enrolled)
+_LAPSED = sa.select(pages.c.pk).where(_mine, pages.c.state == PageState.LAPSED)
+_OPEN_TASKS = (
+    sa.select(
+        *tasks.c["pk", "page", "suggested"], pages.c.phase, *items.c["content", "suggestion", "expected"]
+    )
+    .select_from(pages.join(tasks).join(items))
+    .where(_mine, pages.c.state == PageState.OPEN, tasks.c.state == TaskState.OPEN)
+    .order_by(tasks.c.page, tasks.c.pk)
+)
+_pks: Any = sa.bindparam("pks", expanding=True)
+_TAKE_PLACES = items.update().where(items.c.pk.in_(_pks)).values(wanted=items.c.wanted - 1)
+_EXPIRED = sa.select(tasks.c.item, tasks.c.pk).where(
+    tasks.c.item.in_(_pks), tasks.c.worker == _me, tasks.c.state == TaskState.EXPIRED
+)
+_ANY_ITEM = sa.select(items.c.pk).where(items.c.stage == _stage, items.c.role == Role.WORK).limit(1)
+_NEW_PAGE = pages.insert().returning(pages.c.pk)
+_NEW_TASKS = tasks.insert()
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a worker is to do now. `state` is working, waiting, done, consent, declined, unqualified, paused
+    or blocked. `left` estimates the tasks to come, and is None while there are very many."""
+
+    state: str
+    tasks: list[dict[str, Any]] = field(default_factory=list)
+    answered: int = 0
+    left: int | None = 0
+
+    @property
+    def done(self) -> bool:
+        return self.state not in ("working", "waiting", "consent")
+
+
+def enrol(connection: sa.Connection, stage: int, worker: int) -> sa.Row:
+    """The worker's enrolment in the stage, with the `exclusion` that covers all their work there, if any."""
+    place = {"me": worker, "in_stage": stage}
+    row = connection.execute(_ENROLMENT, place).first()
+    if row is None:
+        connection.execute(enrolments.insert().values(worker=worker, stage=stage))
+        row = connection.execute(_ENROLMENT, place).one()
+    return row
+
+
+def barrier(project: "Project", worker: sa.Row, enrolment: sa.Row | None = None) -> str | None:
+    """The state that keeps a worker from work, if there is one."""
+    if worker.state != WorkerState.ACTIVE:
+        return str(worker.state)
+    if project.consent is not None and not worker.consent:
+        return "consent" if worker.consent is None else "declined"
+    if enrolment is not None and enrolment.qualified is False:
+        return "unqualified"
+    if enrolment is not None and enrolment.exclusion is not None:
+        return "paused"
+    if enrolment is not None and worker.channel == PANEL and enrolment.quota is None:
+        return "done"  # a panel pays for one stage; work in another would go unpaid
+    return None
+
+
+def offer_tasks(
+    connection: sa.Connection, project: "Project", stage: "OpenStage", worker: sa.Row, *, ahead: int = 0
+) -> Offer:
+    """The worker's open tasks, after leasing pages until they hold `1 + ahead`. Their row must be locked."""
+    expire_pages(connection, project)
+    enrolment = enrol(connection, stage.pk, worker.pk)
+    if state := barrier(project, worker, enrolment):
+        return Offer(state, answered=enrolment.answered)
+    place = {"me": worker.pk, "in_stage": stage.pk}
+    for page in connection.scalars(_LAPSED, place).all():
+        resume_page(connection, stage, page)
+
+    crowd = stage.spec.crowd
+    cap = min((cap for cap in (crowd.max_per_worker, enrolment.quota) if cap is not None), default=None)
+    cursor = enrolment.cursor
+    while True:
+        held = connection.execute(_OPEN_TASKS, place).all()
+        room = None
+        if cap is not None:
+            room = max(
+                0, cap - enrolment.judged - sum(t.phase == Role.WORK and t.expected is None for t in held)
+            )
+        in_test = any(task.phase in (Role.TRAINING, Role.QUALIFICATION) for task in held)
+        if in_test or len({task.page for task in held}) > ahead:
+            break
+        if _lease_test(connection, stage, enrolment) or _lease_splits(connection, stage, worker):
+            continue
+        reached = _lease_work(connection, stage, worker.pk, cursor, room)
+        if reached is None:
+            break
+        cursor = max(cursor, reached)
+    if cursor != enrolment.cursor:
+        connection.execute(_MOVE_CURSOR, {**place, "cursor": cursor})
+
+    if not held:
+        waiting = room != 0 and queue.may_come_back(connection, stage.pk, worker.pk)
+        return Offer("waiting" if waiting else "done", answered=enrolment.answered)
+    bounds = [bound for bound in (room, queue.items_ahead(connection, stage.pk, cursor)) if bound is not None]
+    left = len(held) + _with_checks(min(bounds), stage) if bounds else None
+    return Offer("working", [_shown(task, stage) for task in held], enrolment.answered, left)
+
+
+def stage_overview(connection: sa.Connection, project: "Project", worker: sa.Row) -> list[dict[str, Any]]:
+    """The stages that a worker can choose from. One is `open` if it holds work for them now."""
+    overview = []
+    for stage in project.stages.values():
+        place = {"me": worker.pk, "in_stage": stage.pk}
+        enrolment = connection.execute(_ENROLMENT, place).first()
+        if worker.channel == PANEL and (enrolment is None or enrolment.quota is None):
+            continue
+        if connection.scalar(_ANY_ITEM, place) is None:
+            continue
+        has_work = (
+            connection.execute(_OPEN_TASKS, place).first() is not None
+            or queue.any_free(connection, stage.pk, worker.pk)
+            or (_is_senior(stage, worker) and queue.any_split(connection, stage.pk, worker.pk))
+        )
+        question = stage.spec.question
+        answered = 0 if enrolment is None else enrolment.answered
+        overview.append(
+            {
+                "name": stage.name,
+                "kind": question.kind,
+                "prompt": question.prompt,
+                "answered": answered,
+                "open": has_work,
+            }
+        )
+    return overview
+
+
+def _is_senior(stage: "OpenStage", worker: sa.Row) -> bool:
+    decide = stage.spec.decide
+    return (
+        decide.split_label is None
+        and decide.senior is not None
+        and name_key(decide.senior) == worker.name_key
+    )
+
+
+def _with_checks(work: int, stage: "OpenStage") -> int:
+    crowd = stage.spec.crowd
+    return work + (-(-work // (crowd.page_size - 1)) if crowd.checks else 0)
+
+
+def _shown(task: sa.Row, stage: "OpenStage") -> dict[str, Any]:
+    item = shown_to_workers(orjson.loads(task.content))
+    shown = {"id": task.pk, "page": task.page, "phase": task.phase, "item": item}
+    if task.suggested and task.suggestion is not None:
+        shown["suggestion"] = stage.spec.question.decode(task.suggestion)
+    return shown
+
+
+def _lease_test(connection: sa.Connection, stage: "OpenStage", enrolment: sa.Row) -> bool:
+    crowd = stage.spec.crowd
+    if crowd.training and not enrolment.trained:
+        role = Role.TRAINING
+    elif crowd.qualification and enrolment.qualified is None:
+        role = Role.QUALIFICATION
+    else:
+        return False
+    known = sorted(known_items(connection, stage.pk, enrolment.worker, role), key=lambda row: row.pk)
+    if known:
+        _open_page(connection, stage, enrolment.worker, role, known)
+    return bool(known)
+
+
+def _lease_splits(connection: sa.Connection, stage: "OpenStage", worker: sa.Row) -> bool:
+    """The senior worker settles what others disagreed on. Those answers are decisions, not judgements."""
+    if not _is_senior(stage, worker):
+        return False
+    split = queue.split_items(connection, stage.pk, worker.pk, stage.spec.crowd.page_size)
+    if split:
+        _open_page(connection, stage, worker.pk, ADJUDICATION, split)
+    return bool(split)
+
+
+def _lease_work(
+    connection: sa.Connection, stage: "OpenStage", worker: int, cursor: int, room: int | None
+) -> int | None:
+    """Returns the furthest queue position on the new page, or None if there was nothing to lease."""
+    if room == 0:
+        return None
+    size = stage.spec.crowd.page_size
+    checks = known_items(connection, stage.pk, worker, Role.CHECK) if size > 1 else []
+    work = queue.free_items(connection, stage.pk, worker, cursor, min(size - bool(checks), room or size))
+    if not work:
+        return None
+    connection.execute(_TAKE_PLACES, {"pks": [row.pk for row in work]})
+    page = hide(choose_check(checks), work) if checks else work
+    _open_page(connection, stage, worker, Role.WORK, page, checked=bool(checks))
+    return int(max(row.position for row in work))
+
+
+def _open_page(
+    connection: sa.Connection,
+    stage: "OpenStage",
+    worker: int,
+    phase: str,
+    rows: list[sa.Row],
+    *,
+    checked: bool = False,
+) -> None:
+    now = time.time()
+    page = {"worker": worker, "stage": stage.pk, "phase": phase, "checked": checked, "created": now}
+    page_pk = connection.execute(
+        _NEW_PAGE, {**page, "expires": now + stage.spec.crowd.lease_seconds}
+    ).scalar_one()
+    # A task that expired keeps its id, so that an answer which was waiting in a browser still finds it.
+    work = [row.pk for row in rows if "expected" not in row._fields]
+    expired = {row.item: row.pk for row in connection.execute(_EXPIRED, {"pks": work, "me": worker})}
+    if expired:
+        moved = tasks.update().where(tasks.c.pk.in_(expired.values()))
+        connection.execute(moved.values(page=page_pk, state=TaskState.OPEN))
+    suggest = stage.spec.assist.suggest and phase == Role.WORK
+    new = [
+        {
+            "page": page_pk,
+            "item": row.pk,
+            "worker": worker,
+            "suggested": suggest and row.suggestion is not None,
+        }
+        for row in rows
+        if row.pk not in expired
+    ]
+    if new:
+        connection.execute(_NEW_TASKS, new)

@@ -1,0 +1,156 @@
+"""The life of a page after it is leased: it is finished and graded, or it expires, and may be taken up again."""
+
+import time
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+
+from turnmark.pipelines.annotate.exclusions import FAILED_CHECK, exclude
+from turnmark.pipelines.annotate.places import refresh
+from turnmark.pipelines.store.events import log_event
+from turnmark.pipelines.store.tables import (
+    PageState,
+    Role,
+    Standing,
+    TaskState,
+    WorkerState,
+    enrolments,
+    items,
+    judgements,
+    pages,
+    tasks,
+    workers,
+)
+
+if TYPE_CHECKING:
+    from turnmark.pipelines.project.project import OpenStage, Project
+
+ADJUDICATION = "adjudication"  # a phase; the others are named like the roles of their items
+
+_SET_STATE = pages.update().where(pages.c.pk == sa.bindparam("page"))
+_PAGE = sa.select(pages).where(pages.c.pk == sa.bindparam("page"))
+_TASKS = (
+    sa.select(*tasks.c["pk", "item", "state"], items.c.expected, judgements.c.label)
+    .join_from(tasks, items)
+    .outerjoin(
+        judgements,
+        (judgements.c.item == tasks.c.item)
+        & (judgements.c.worker == tasks.c.worker)
+        & (judgements.c.page == tasks.c.page)
+        & (judgements.c.standing != Standing.SUPERSEDED),
+    )
+    .where(tasks.c.page == sa.bindparam("page"))
+)
+_RESTAND = judgements.update().where(
+    judgements.c.worker == sa.bindparam("of"),
+    judgements.c.page == sa.bindparam("on"),
+    judgements.c.standing == sa.bindparam("was"),
+)
+# A page's worker is locked like one who is being served, and passed over if they are.
+_DUE = (
+    sa.select(pages.c.pk, pages.c.stage)
+    .join_from(pages, workers)
+    .where(pages.c.state == PageState.OPEN, pages.c.expires < sa.bindparam("now"))
+    .order_by(pages.c.expires)
+    .limit(50)
+    .with_for_update(key_share=True, skip_locked=True)
+)
+
+
+def _restand(connection: sa.Connection, page: sa.Row, was: Standing, standing: Standing) -> None:
+    connection.execute(_RESTAND, {"of": page.worker, "on": page.pk, "was": was, "standing": standing})
+
+
+def close_page(connection: sa.Connection, project: "Project", stage: "OpenStage", page_pk: int) -> None:
+    """Ends an open page. Tasks that are still open expire, and the page is graded if its check was seen."""
+    page = connection.execute(_PAGE, {"page": page_pk}).one()
+    if page.state != PageState.OPEN:
+        return
+    rows = connection.execute(_TASKS, {"page": page_pk}).all()
+    unanswered = [row for row in rows if row.state == TaskState.OPEN]
+    if unanswered:
+        expire = tasks.update().where(tasks.c.pk.in_([row.pk for row in unanswered]))
+        connection.execute(expire.values(state=TaskState.EXPIRED))
+    known = [row for row in rows if row.expected is not None]
+    right = sum(
+        row.label is not None and stage.spec.question.passes(row.label, row.expected) for row in known
+    )
+    work = [row for row in rows if row.expected is None]
+
+    if any(row.state == TaskState.OPEN for row in known):
+        state = PageState.LAPSED
+        _restand(connection, page, Standing.HELD, Standing.LAPSED)
+    elif page.phase in (Role.TRAINING, Role.QUALIFICATION):
+        state = _end_test(connection, stage, page, right / len(known))
+    elif page.checked and any(row.label is not None for row in work):
+        state = PageState.PASSED if right else PageState.FAILED
+        _restand(connection, page, Standing.HELD, Standing.COUNTED)
+    else:
+        state = PageState.CLOSED
+    connection.execute(_SET_STATE, {"page": page_pk, "state": state})
+    if state == PageState.FAILED and page.checked:
+        _fail(connection, project, stage, page)
+    if page.phase == Role.WORK and (page.checked or unanswered):
+        refresh(connection, stage, [row.item for row in work])
+
+
+def _end_test(connection: sa.Connection, stage: "OpenStage", page: sa.Row, share_right: float) -> PageState:
+    enrolment = enrolments.update().where(enrolments.c.worker == page.worker, enrolments.c.stage == stage.pk)
+    test = stage.spec.crowd.qualification
+    if page.phase == Role.TRAINING:
+        connection.execute(enrolment.values(trained=True))
+        return PageState.CLOSED
+    passed = test is None or share_right >= test.pass_share
+    connection.execute(enrolment.values(qualified=passed))
+    return PageState.PASSED if passed else PageState.FAILED
+
+
+def _fail(connection: sa.Connection, project: "Project", stage: "OpenStage", page: sa.Row) -> None:
+    exclude(connection, project, page.worker, cause=FAILED_CHECK, stage=stage.pk, page=page.pk)
+    failures = connection.execute(
+        enrolments.update()
+        .where(enrolments.c.worker == page.worker, enrolments.c.stage == stage.pk)
+        .values(failed_pages=enrolments.c.failed_pages + 1)
+        .returning(enrolments.c.failed_pages)
+    ).scalar_one()
+    if failures >= stage.spec.crowd.max_failed_pages:
+        active = workers.update().where(workers.c.pk == page.worker, workers.c.state == WorkerState.ACTIVE)
+        if connection.execute(active.values(state=WorkerState.PAUSED)).rowcount:
+            log_event(connection, "pause", stage=stage.pk, worker=page.worker, failed_pages=failures)
+            withdraw_pages(connection, project, page.worker)
+
+
+def withdraw_pages(
+    connection: sa.Connection, project: "Project", worker: int, stage: int | None = None
+) -> None:
+    """Ends a worker's leases at once, in one stage or in all."""
+    for each in project.stages.values():
+        if stage in (None, each.pk):
+            query = sa.select(pages.c.pk).filter_by(worker=worker, stage=each.pk, state=PageState.OPEN)
+            for page in connection.scalars(query).all():
+                close_page(connection, project, each, page)
+
+
+def expire_pages(connection: sa.Connection, project: "Project") -> None:
+    """Returns the places of overdue pages to the pool. It takes the oldest few, to keep a request short."""
+    stages = {stage.pk: stage for stage in project.stages.values()}
+    for page in connection.execute(_DUE, {"now": time.time()}).all():
+        if page.stage in stages:
+            close_page(connection, project, stages[page.stage], page.pk)
+        else:  # its stage has left the project file; look again later
+            connection.execute(_SET_STATE, {"page": page.pk, "expires": time.time() + 3600})
+
+
+def resume_page(connection: sa.Connection, stage: "OpenStage", page_pk: int) -> None:
+    """Gives a lapsed page back to its worker, with the places that nobody has taken since."""
+    page = connection.execute(_PAGE, {"page": page_pk}).one()
+    expires = time.time() + stage.spec.crowd.lease_seconds
+    connection.execute(_SET_STATE, {"page": page_pk, "state": PageState.OPEN, "expires": expires})
+    _restand(connection, page, Standing.LAPSED, Standing.LATE)
+    rows = connection.execute(_TASKS, {"page": page_pk}).all()
+    refresh(connection, stage, [row.item for row in rows])
+    expired = [row for row in rows if row.state == TaskState.EXPIRED]
+    take = items.update().where(items.c.pk.in_([row.item for row in expired]), items.c.wanted > 0)
+    free = set(connection.scalars(take.values(wanted=items.c.wanted - 1).returning(items.c.pk)))
+    reopened = [row.pk for row in expired if row.item in free or row.expected is not None]
+    connection.execute(tasks.update().where(tasks.c.pk.in_(reopened)).values(state=TaskState.OPEN))

@@ -1,0 +1,138 @@
+"""Finds the items that a worker may be given. The cost does not grow with the size of the stage."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from turnmark.pipelines.store.tables import (
+    PageState,
+    Role,
+    Standing,
+    TaskState,
+    adjudications,
+    items,
+    judgements,
+    pages,
+    tasks,
+)
+
+# How far from the head of the queue a search looks for items that came back to the pool.
+_HEAD = 60
+MOST_COUNTED = 20_000
+
+_worker: Any = sa.bindparam("me")
+_stage: Any = sa.bindparam("in_stage")
+_cursor: Any = sa.bindparam("cursor")
+_how_many: Any = sa.bindparam("how_many", type_=sa.Integer)
+
+
+def _queued(table: Any) -> sa.ColumnElement[bool]:
+    # The 0 is written out, since only then does the partial index apply.
+    return (table.c.stage == _stage) & (table.c.wanted > sa.literal_column("0"))
+
+
+def _unseen(item: Any) -> sa.ColumnElement[bool]:
+    mine, said = tasks.alias(), judgements.alias()
+    return ~sa.exists().where(
+        mine.c.item == item, mine.c.worker == _worker, mine.c.state != TaskState.EXPIRED
+    ) & (
+        ~sa.exists().where(
+            said.c.item == item,
+            said.c.worker == _worker,
+            said.c.standing != Standing.SUPERSEDED,
+            said.c.standing != Standing.ASIDE,
+        )
+    )
+
+
+def _search(*where: Any) -> sa.Select:
+    query = sa.select(*items.c["pk", "position", "suggestion"]).where(*where, _unseen(items.c.pk))
+    return query.order_by(items.c.position).limit(_how_many).with_for_update(key_share=True, skip_locked=True)
+
+
+_head = items.alias()
+_first = sa.select(_head.c.position).where(_queued(_head), _head.c.position <= _cursor)
+_first_few = _first.order_by(_head.c.position).limit(_HEAD).subquery()
+_SEARCHES = (
+    _search(
+        _queued(items), items.c.position <= sa.select(sa.func.max(_first_few.c.position)).scalar_subquery()
+    ),
+    _search(_queued(items), items.c.position > _cursor),
+    _search(_queued(items)),
+)
+_AHEAD = sa.select(sa.func.count()).select_from(
+    sa.select(items.c.position)
+    .where(_queued(items), items.c.position > _cursor)
+    .limit(MOST_COUNTED)
+    .subquery()
+)
+_ANY_FREE = (
+    sa.select(items.c.pk).where(_queued(items), _unseen(items.c.pk)).order_by(items.c.position).limit(1)
+)
+_ANY_HELD = (
+    sa.select(tasks.c.pk)
+    .select_from(pages.join(tasks).join(items))
+    .where(pages.c.state == PageState.OPEN, pages.c.stage == _stage, pages.c.worker != _worker)
+    .where(
+        pages.c.phase == Role.WORK,
+        items.c.role == Role.WORK,
+        items.c.counted < items.c.target,
+        ~items.c.stopped,
+    )
+    .where(_unseen(tasks.c.item))
+    .limit(1)
+)
+_newest = adjudications.alias()
+UNDECIDED = (
+    (sa.select(_newest.c.label).where(_newest.c.item == items.c.pk).order_by(_newest.c.pk.desc()).limit(1))
+    .scalar_subquery()
+    .is_(None)
+)
+_SPLIT = _search(items.c.stage == _stage, sa.text("split"), UNDECIDED)
+_ANY_SPLIT = (
+    sa.select(items.c.pk)
+    .where(items.c.stage == _stage, sa.text("split"), UNDECIDED, _unseen(items.c.pk))
+    .limit(1)
+)
+
+
+def free_items(
+    connection: sa.Connection, stage: int, worker: int, cursor: int, how_many: int
+) -> list[sa.Row]:
+    """Locks up to `how_many` items with a free place that the worker has not met.
+
+    It looks at the head of the queue, so that items which came back are finished first; then on from
+    the worker's cursor; and only when that runs dry, everywhere.
+    """
+    found: dict[int, sa.Row] = {}
+    for search in _SEARCHES:
+        place = {"in_stage": stage, "me": worker, "cursor": cursor, "how_many": how_many}
+        found.update((row.pk, row) for row in connection.execute(search, place))
+        if len(found) >= how_many:
+            break
+    return list(found.values())[:how_many]
+
+
+def split_items(connection: sa.Connection, stage: int, worker: int, how_many: int) -> list[sa.Row]:
+    """Split items that await a decision, and that this worker has not judged."""
+    return list(connection.execute(_SPLIT, {"in_stage": stage, "me": worker, "how_many": how_many}))
+
+
+def items_ahead(connection: sa.Connection, stage: int, cursor: int) -> int | None:
+    """How many free items lie past the cursor, or None if they are too many to count quickly."""
+    ahead: int = connection.execute(_AHEAD, {"in_stage": stage, "cursor": cursor}).scalar_one()
+    return ahead if ahead < MOST_COUNTED else None
+
+
+def any_free(connection: sa.Connection, stage: int, worker: int) -> bool:
+    return connection.scalar(_ANY_FREE, {"in_stage": stage, "me": worker}) is not None
+
+
+def any_split(connection: sa.Connection, stage: int, worker: int) -> bool:
+    return connection.scalar(_ANY_SPLIT, {"in_stage": stage, "me": worker}) is not None
+
+
+def may_come_back(connection: sa.Connection, stage: int, worker: int) -> bool:
+    """Whether others hold unfinished items that this worker could still be given."""
+    held = connection.scalar(_ANY_HELD, {"in_stage": stage, "me": worker})
+    return held is not None or any_free(connection, stage, worker)

@@ -1,0 +1,1 @@
+"""Turns dialogues, or an earlier stage's labels, into items."""

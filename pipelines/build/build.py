@@ -1,0 +1,118 @@
+"""`build`: makes a stage's items, or tops them up. Items that exist never change."""
+
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+
+from turnmark.pipelines.annotate.places import fill_overlap
+from turnmark.pipelines.build.from_log import Progress, Selector, build_from_log
+from turnmark.pipelines.build.items import count_items
+from turnmark.pipelines.build.result import Built
+from turnmark.pipelines.project.known_answers import store_known_answers
+from turnmark.pipelines.store.tables import (
+    adjudications,
+    enrolments,
+    exclusions,
+    items,
+    judgements,
+    occurrences,
+    pages,
+    stages,
+    tasks,
+)
+from turnmark.schemas.errors import InputError
+
+if TYPE_CHECKING:
+    from turnmark.pipelines.project.project import OpenStage, Project
+
+
+def build(
+    project: "Project",
+    stage: str | None = None,
+    *,
+    pilot: int | None = None,
+    afresh: bool = False,
+    logs: Selector | None = None,
+    progress: Progress = lambda done, total: None,
+) -> list[Built]:
+    """Builds one stage, or all in their order, in one transaction.
+
+    `pilot` stops at that many items, which are the first of the full sample. `afresh` first drops the
+    items of a stage that has no judgements. `logs` selects from logs outside the project.
+    """
+    chosen = [project.stage(stage)] if stage else list(project.stages.values())
+    with project.store.write() as connection:
+        if afresh:
+            for each in chosen:
+                _drop_items(connection, each)
+        return [_build(connection, project, each, pilot, logs, progress) for each in chosen]
+
+
+def _build(
+    connection: sa.Connection,
+    project: "Project",
+    stage: "OpenStage",
+    pilot: int | None,
+    logs: Selector | None,
+    progress: Progress,
+) -> Built:
+    rule = stage.spec.items
+    before = count_items(connection, stage)
+    _hold_selection(connection, stage, has_items=before > 0)
+    cap = min((cap for cap in (rule.sample, pilot) if cap is not None), default=None)
+    # The builders for later stages aggregate the earlier one, so they load pandas.
+    if stage.spec.question.kind == "referents":
+        from turnmark.pipelines.build.referents import build_referents
+
+        steps = build_referents(connection, project, stage, cap=cap, pilot=pilot is not None)
+    elif rule.source:
+        from turnmark.pipelines.build.follow_up import build_follow_up
+
+        steps = build_follow_up(connection, project, stage, cap=cap, pilot=pilot is not None)
+    else:
+        steps = build_from_log(
+            connection, stage, cap=cap, pilot=pilot is not None, outside=logs, progress=progress
+        )
+    total = count_items(connection, stage)
+    if not total:
+        note = f'It is built from the labels of "{rule.source}", and none that it asks for is there yet.'
+        return Built(stage.name, tuple(steps), 0, 0, note)
+    if cap is not None and steps[-1][1] > total:
+        steps.append((f"{'pilot' if cap == pilot else 'sample'}: {cap}", total))
+    if total > before:
+        fill_overlap(connection, stage)
+        store_known_answers(connection, project.folder, stage)
+    return Built(stage.name, tuple(steps), total, total - before)
+
+
+def _hold_selection(connection: sa.Connection, stage: "OpenStage", *, has_items: bool) -> None:
+    """Topping up compares new turns with the items there are, which these options would make unlike."""
+    rule = stage.spec.items
+    selection = (
+        f"unit: {rule.unit}, ignore_case: {str(rule.ignore_case).lower()}, from: {rule.source or 'the log'}"
+    )
+    stored = connection.scalar(sa.select(stages.c.selection).where(stages.c.pk == stage.pk))
+    if has_items and stored not in (None, selection):
+        raise InputError(
+            f'stage "{stage.name}" was built with {stored}. Put that back, or use a stage with another name. '
+            "If it has no judgements yet, `turnmark build --afresh` starts it again."
+        )
+    connection.execute(stages.update().where(stages.c.pk == stage.pk).values(selection=selection))
+
+
+def _drop_items(connection: sa.Connection, stage: "OpenStage") -> None:
+    own = sa.select(items.c.pk).where(items.c.stage == stage.pk)
+    in_use = (
+        sa.exists().where(judgements.c.stage == stage.pk),
+        sa.exists().where(adjudications.c.item.in_(own)),
+        sa.exists().where(exclusions.c.stage == stage.pk),
+    )
+    if connection.scalar(sa.select(sa.or_(*in_use))):
+        raise InputError(
+            f'stage "{stage.name}" has judgements, so its items stay. Ask the new question in a stage with another name.'
+        )
+    connection.execute(tasks.delete().where(tasks.c.item.in_(own)))
+    for table in (pages, occurrences):
+        connection.execute(table.delete().where(table.c.stage == stage.pk))
+    connection.execute(items.delete().where(items.c.stage == stage.pk, items.c.expected.is_(None)))
+    connection.execute(enrolments.update().where(enrolments.c.stage == stage.pk).values(cursor=-1))

@@ -1,0 +1,108 @@
+"""Builds a stage's items from dialogues: those in the project, or logs that are too large to store."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+import sqlalchemy as sa
+
+from turnmark.pipelines.build import local
+from turnmark.pipelines.build.funnel import funnel
+from turnmark.pipelines.build.hashing import keys_of_items
+from turnmark.pipelines.build.items import NewItem, freeze, insert_items, stored_edits
+from turnmark.pipelines.build.selection import CANDIDATE, Candidates, Pick, Tally
+from turnmark.pipelines.store.database import batches, insert_new
+from turnmark.pipelines.store.dialogues import Sourced, add_dialogues, count_dialogues, iter_dialogues
+from turnmark.pipelines.store.tables import Role, items, occurrences
+from turnmark.schemas.stage import Context, Items
+
+if TYPE_CHECKING:
+    from turnmark.pipelines.project.project import OpenStage
+
+Progress = Callable[[int, int | None], None]
+
+
+class Selector(Protocol):
+    """Runs the selection over logs outside the project."""
+
+    def __call__(self, built: Candidates, rule: Items, most: int | None) -> tuple[Tally, Iterator[Pick]]: ...
+
+
+def build_from_log(
+    connection: sa.Connection,
+    stage: "OpenStage",
+    *,
+    cap: int | None,
+    pilot: bool,
+    outside: Selector | None,
+    progress: Progress,
+) -> list[tuple[str, int]]:
+    """Tops the stage up to `cap` items, and returns the funnel."""
+    rule = stage.spec.items
+    built = _built(connection, stage)
+    most = None if cap is None else max(0, cap - len(built))
+    tally, picks = (
+        outside(built, rule, most)
+        if outside
+        else local.select(_stored(connection, progress), built, rule, most)
+    )
+    steps = funnel(stage.name, rule, tally)
+    for batch in batches(picks, 1000):
+        new = [pick for pick in batch if pick.new]
+        if outside:
+            add_dialogues(connection, (Sourced(pick.dialogue) for pick in new))
+        fixes = stored_edits(connection, (pick.dialogue["id"] for pick in new))
+        insert_items(connection, stage, (_item(pick, rule, fixes) for pick in new), pilot=pilot)
+        if rule.unit == "type":
+            rows = [
+                {
+                    "stage": stage.pk,
+                    "dialogue": pick.dialogue["id"],
+                    "turn": pick.turn,
+                    "text_hash": pick.text_hash,
+                }
+                for pick in batch
+            ]
+            connection.execute(insert_new(connection, occurrences), rows)
+    return steps
+
+
+def _item(pick: Pick, rule: Items, fixes: dict[str, Any]) -> NewItem:
+    dialogue = pick.dialogue["id"]
+    turn = None if pick.turn < 0 else pick.turn
+    content = freeze(
+        pick.dialogue, turn, Context() if pick.repeated else rule.context, fixes.get(dialogue, ())
+    )
+    item = dialogue if turn is None else f"{dialogue}:{turn}"
+    return NewItem(item, dialogue, content, draw=pick.draw, text_hash=pick.text_hash)
+
+
+def _built(connection: sa.Connection, stage: "OpenStage") -> Candidates:
+    rule = stage.spec.items
+    query = sa.select(items.c.id, items.c.text_hash).where(
+        items.c.stage == stage.pk, items.c.role == Role.WORK
+    )
+    parts = [np.empty(0, CANDIDATE)]
+    for rows in connection.execute(query.execution_options(yield_per=20_000)).partitions():
+        part = np.empty(len(rows), CANDIDATE)
+        part["text"] = [row.text_hash for row in rows]
+        part["key"] = keys_of_items(
+            [row.id for row in rows], rule.seed, whole_dialogues=rule.unit == "dialogue"
+        )
+        parts.append(part)
+    return np.concatenate(parts)
+
+
+def _stored(connection: sa.Connection, progress: Progress) -> Callable[[], Iterator[dict[str, Any]]]:
+    """A reader of the project's dialogues, which reports its progress over two passes."""
+    total, done = 2 * count_dialogues(connection)[0], 0
+
+    def read() -> Iterator[dict[str, Any]]:
+        nonlocal done
+        for dialogue in iter_dialogues(connection):
+            done += 1
+            if done % 500 == 0:
+                progress(done, total)
+            yield dialogue
+
+    return read

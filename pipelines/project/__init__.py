@@ -1,0 +1,1 @@
+"""A project: its file, its database, and keeping the two in step."""

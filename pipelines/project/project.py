@@ -1,0 +1,79 @@
+"""An open project: its folder, its project file and its database."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+from turnmark.pipelines.files.text import read_text
+from turnmark.pipelines.project.file import PROJECT_FILE, read_project_file
+from turnmark.pipelines.project.stages import OpenStage, register_stages
+from turnmark.pipelines.store.database import Store, database_url
+from turnmark.pipelines.store.versions import prepare
+from turnmark.schemas.errors import InputError
+from turnmark.schemas.project import ProjectFile
+
+__all__ = ["OpenStage", "Project"]
+
+
+@dataclass(frozen=True)
+class Project:
+    """Holds the project file as it was when opened. `consent` is the consent text, in Markdown."""
+
+    folder: Path
+    file: ProjectFile
+    store: Store
+    stages: dict[str, OpenStage]
+    consent: str | None
+
+    @classmethod
+    def open(cls, folder: str | PathLike[str] = ".", *, url: str | None = None) -> Self:
+        """Creates or migrates the database if need be, and records changes to the project file.
+
+        The database is `url`, else TURNMARK_DATABASE_URL, else a file in the folder.
+        """
+        folder = Path(folder)
+        path = folder / PROJECT_FILE
+        if not path.is_file():
+            raise InputError(
+                f"there is no {PROJECT_FILE} in {folder.resolve()}. "
+                "Name a project's folder with -C DIR, or start one with `turnmark init`."
+            )
+        if (folder / "manifest.json").is_file() and (folder / "croissant.json").is_file():
+            raise InputError(
+                "is a release. Start a project from it with `turnmark init DIR --from-release`.", folder
+            )
+        file = read_project_file(path)
+        consent = _text_file(folder, file.consent, "consent") if file.consent else None
+        guidelines = {
+            name: _text_file(folder, stage.question.guidelines, "guidelines")
+            if stage.question.guidelines
+            else ""
+            for name, stage in file.stages.items()
+        }
+        store = Store(url or database_url(folder))
+        try:
+            prepare(store)
+            return cls(folder, file, store, register_stages(store, folder, file, guidelines), consent)
+        except BaseException:
+            store.close()
+            raise
+
+    def stage(self, name: str) -> OpenStage:
+        self.file.stage(name)  # raises if there is none
+        return self.stages[name]
+
+    def close(self) -> None:
+        self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+
+def _text_file(folder: Path, name: str, key: str) -> str:
+    if not (folder / name).is_file():
+        raise InputError(f'"{key}" names the file {name}, which is not in the folder.', folder / PROJECT_FILE)
+    return read_text(folder / name)

@@ -1,0 +1,158 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+import os
+import random
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+from turnmark.schemas.errors import InputError, StoreError
+
+DATABASE_FILE = "turnmark.db"
+URL_VARIABLE = "TURNMARK_DATABASE_URL"
+WAIT_SECONDS = 20
+
+T = TypeVar("T")
+
+_PROJECT_LOCK = "hashtext('turnmark'), hashtext(current_schema())"
+_WORTH_RETRYING = {"40001", "40P01", "23505"}  # serialization failure, deadlock, a lost race to insert
+
+
+def database_url(folder: Path) -> str | sa.URL:
+    """Where a project's data is: the URL in the environment, else a file in its folder."""
+    return os.environ.get(URL_VARIABLE) or sqlite_url(folder / DATABASE_FILE)
+
+
+def sqlite_url(path: Path) -> sa.URL:
+    return sa.URL.create("sqlite", database=str(path.resolve()))
+
+
+def batches(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
+    """Lists that are short enough for one `IN (...)` or one insert."""
+    remaining = iter(values)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def insert_new(connection: sa.Connection, table: sa.Table) -> Any:
+    """An insert that passes over rows whose key is there already."""
+    if connection.dialect.name == "sqlite":
+        from sqlalchemy.dialects.sqlite import insert as sqlite_insert
+
+        return sqlite_insert(table).on_conflict_do_nothing()
+    from sqlalchemy.dialects.postgresql import insert
+
+    return insert(table).on_conflict_do_nothing()
+
+
+def _prepare_sqlite(connection: Any, _record: Any) -> None:
+    connection.isolation_level = None  # Store says BEGIN itself
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "cache_size=-65536"):
+        connection.execute(f"PRAGMA {pragma}")
+    connection.execute(f"PRAGMA journal_size_limit={64 << 20}")
+
+
+def _engine(url: str | sa.URL) -> sa.Engine:
+    try:
+        address = sa.make_url(url)
+    except (sa.exc.ArgumentError, ValueError):
+        raise InputError(f"{URL_VARIABLE} is not a URL like postgresql://user@host/database.") from None
+    pooling = {"pool_size": 8, "max_overflow": 24, "pool_use_lifo": True, "hide_parameters": True}
+    if address.get_backend_name() == "sqlite":
+        engine = sa.create_engine(address, connect_args={"timeout": WAIT_SECONDS}, **pooling)
+        sa.event.listen(engine, "connect", _prepare_sqlite)
+        return engine
+    if address.get_backend_name() not in ("postgresql", "postgres"):
+        raise InputError(f"turnmark stores in SQLite or PostgreSQL, not in {address.get_backend_name()}.")
+    try:
+        return sa.create_engine(
+            address.set(drivername="postgresql+psycopg"),
+            connect_args={"connect_timeout": 10, "client_encoding": "utf8"},
+            **pooling,
+        )
+    except ImportError:
+        raise InputError('PostgreSQL needs the postgres extra: pip install ".[postgres]"') from None
+
+
+class Store:
+    """A project's database. A transaction that fails raises StoreError and changes nothing."""
+
+    def __init__(self, url: str | sa.URL) -> None:
+        self.engine = _engine(url)
+        self.is_sqlite = self.engine.dialect.name == "sqlite"
+        # Threads queue here, since SQLite's own waiting sleeps and is unfair.
+        self._writer = threading.Lock()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @property
+    def place(self) -> str:
+        """The database's name for a message, with no password."""
+        url = self.engine.url
+        return str(url.database) if self.is_sqlite else url.set(query={}).render_as_string(hide_password=True)
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        """One consistent view, which holds nobody up."""
+        begin = "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+        with self._reported(), self.engine.connect() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """A transaction that has the project to itself. It is on disk when the block ends."""
+        with self._reported(), self._transaction("pg_advisory_xact_lock") as connection:
+            yield connection
+
+    def serve(self, work: Callable[[sa.Connection], T]) -> T:
+        """Runs one worker's request. On PostgreSQL others run beside it, so `work` locks the rows it
+        relies on, and must be safe to run again after a deadlock or a lost connection."""
+        with self._reported():
+            for attempt in range(4):
+                try:
+                    with self._transaction("pg_advisory_xact_lock_shared") as connection:
+                        return work(connection)
+                except sa.exc.DBAPIError as error:
+                    state = getattr(error.orig, "sqlstate", None)
+                    if not error.connection_invalidated and state not in _WORTH_RETRYING:
+                        raise
+                    time.sleep(random.uniform(0, 0.02 * attempt))
+        raise StoreError("the database is too busy. Try again.")
+
+    @contextmanager
+    def _transaction(self, project_lock: str) -> Iterator[sa.Connection]:
+        if self.is_sqlite and not self._writer.acquire(timeout=WAIT_SECONDS):
+            raise StoreError(f"{self.place}: another command is writing. Try again when it has ended.")
+        try:
+            with self.engine.connect() as connection:
+                if self.is_sqlite:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                else:
+                    connection.exec_driver_sql(
+                        f"SELECT set_config('lock_timeout', '{WAIT_SECONDS}s', true), {project_lock}({_PROJECT_LOCK})"
+                    )
+                yield connection
+                connection.commit()
+        finally:
+            if self.is_sqlite:
+                self._writer.release()
+
+    @contextmanager
+    def _reported(self) -> Iterator[None]:
+        try:
+            yield
+        except (sa.exc.IntegrityError, sa.exc.ProgrammingError):
+            raise
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+            cause = str(getattr(error, "orig", error)).strip().splitlines()[0]
+            if "locked" in cause or "lock timeout" in cause:
+                cause = "another command is writing. Try again when it has ended"
+            raise StoreError(f"{self.place}: {cause.rstrip('.')}.") from error

@@ -1,0 +1,73 @@
+"""Letting workers in."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from turnmark.cli.options import pass_project, url_option
+from turnmark.cli.terminal import count, say, say_json
+
+if TYPE_CHECKING:
+    from turnmark.pipelines.project.project import Project
+
+
+@click.command()
+@click.argument("names", nargs=-1, required=True, metavar="NAME...")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@url_option
+@pass_project
+def invite(project: "Project", names: tuple[str, ...], as_json: bool, url: str | None) -> None:
+    """Make a private link for each worker."""
+    from turnmark.pipelines.annotate import links
+
+    invitations = links.invite(project, names, url=url)
+    if as_json:
+        say_json([asdict(invitation) for invitation in invitations])
+        return
+    width = max(len(invitation.worker) for invitation in invitations)
+    for invitation in invitations:
+        say(f"{invitation.worker:<{width}}  {invitation.url}")
+
+
+@click.command()
+@click.argument("names", nargs=-1, required=True, metavar="NAME...")
+@pass_project
+def revoke(project: "Project", names: tuple[str, ...]) -> None:
+    """End workers' links. Their judgements stay."""
+    from turnmark.pipelines.annotate import links
+
+    say(f"Revoked {count(links.revoke(project, names), 'link')}.")
+
+
+@click.command("open-link")
+@click.option("--off", is_flag=True, help="Turn the open link off.")
+@url_option
+@pass_project
+def open_link(project: "Project", off: bool, url: str | None) -> None:
+    """Make one link that lets anyone in as a new worker."""
+    from turnmark.pipelines.annotate import links
+
+    if off:
+        say("The open link is off." if links.close_link(project) else "There was no open link.")
+    else:
+        say(links.open_link(project, url=url))
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+@click.option("--behind-proxy", is_flag=True, help="Trust the X-Forwarded-For header of one proxy in front.")
+@pass_project
+def serve(project: "Project", host: str, port: int, behind_proxy: bool) -> None:
+    """Serve the annotation pages, the dashboard and the API."""
+    from turnmark.annotation_ui.server import serve
+
+    def ready(url: str) -> None:
+        say(f"Serving {project.file.name} at {url}")
+        say("`turnmark invite NAME` makes a worker's link, and `turnmark dashboard` yours. Ctrl+C stops.")
+
+    serve(project, host=host, port=port, behind_proxy=behind_proxy, ready=ready)
+
+
+COMMANDS = [invite, revoke, open_link, serve]
