@@ -74,7 +74,7 @@ class Fix(TypedDict):
 
 @_row
 class AskedSpan(TypedDict):
-    """A span whose referents are wanted. `automatic` is `all`, `none`, or the id of another span."""
+    """A span whose referents are wanted. `automatic` is `all`, `none`, or ids of spans, joined by spaces."""
 
     id: str
     turn: Count
@@ -117,7 +117,7 @@ class JudgementRow(TypedDict):
     item: str
     worker: str
     label: Annotated[str, Field(description="The label; JSON for several labels, spans or referents.")]
-    standing: Literal["counted", "held", "lapsed", "late", "superseded"]
+    standing: Literal["counted", "held", "lapsed", "late", "superseded", "aside"]
     exclusion: Annotated[Count | None, Field(description="The exclusion that covers it.")]
     page: Annotated[Count | None, Field(description="Equal for answers given on one page.")]
     batch: Annotated[Count | None, Field(description="Equal for answers from one outside submission.")]
@@ -175,12 +175,12 @@ class Votes(TypedDict):
 
 @_row
 class LabelRow(TypedDict):
-    """The decision on an item, beside what workers saw. All of it follows from the other tables."""
+    """The decision on an item, beside what workers saw. A referents stage has a row for each span."""
 
     item: str
     dialogue: str
     split: SplitName
-    text: Annotated[str | None, Field(description="The judged turn; null for a whole dialogue.")]
+    text: Annotated[str | None, Field(description="The judged turn or span; null for a whole dialogue.")]
     label: Annotated[str | None, Field(description="Null while pending or awaiting adjudication.")]
     reason: Literal["majority", "split", "plurality", "adjudicated", "automatic", "estimated", "pending"]
     judgements: Annotated[Count, Field(description="How many voted.")]
@@ -188,6 +188,33 @@ class LabelRow(TypedDict):
     votes: list[Votes]
     turns: Annotated[list[Shown], Field(description="As shown. Span offsets count code points of these.")]
     target: Annotated[Count | None, Field(description="The judged turn's index in `turns`.")]
+
+
+@_row
+class SpanLink(TypedDict):
+    type: str
+    to: Annotated[str, Field(description="The other span's `span`.")]
+
+
+@_row
+class SpanRow(TypedDict):
+    """A span that the labels hold, with its referents in a referents stage."""
+
+    span: Annotated[
+        str, Field(description="DIALOGUE:TURN:START-END, its `item` in a referents stage's labels.")
+    ]
+    item: Annotated[str, Field(description="The judged item that it lies in.")]
+    dialogue: str
+    turn: Annotated[Count, Field(description="The index in the dialogue.")]
+    start: Annotated[Count, Field(description="In code points of the text as shown, with spelling fixes.")]
+    end: Count
+    original_start: Annotated[Count, Field(description="In code points of the text as ingested.")]
+    original_end: Count
+    text: str | None
+    label: str | None
+    attributes: Annotated[list[str], Field(description="Its attributes, or the flags of its referents.")]
+    links: list[SpanLink]
+    referents: list[str] | None
 
 
 @_row
@@ -202,6 +229,7 @@ class LeakRow(TypedDict):
 CORPUS_TABLES: dict[str, Any] = {"dialogues": DialogueRow, "turns": TurnRow, "workers": WorkerRow}
 STAGE_TABLES: dict[str, Any] = {
     "labels": LabelRow,
+    "spans": SpanRow,
     "items": ItemRow,
     "judgements": JudgementRow,
     "exclusions": ExclusionRow,

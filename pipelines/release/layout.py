@@ -7,16 +7,23 @@ from pathlib import Path
 
 from turnmark.schemas.release import CORPUS_TABLES, STAGE_TABLES, VERSION_PATTERN
 
+RELEASES = "releases"  # in a project's folder
 MANIFEST = "manifest.json"
 CARD = "README.md"
 PROJECT = "project.yaml"
 CITATION = "CITATION.cff"
 CROISSANT = "croissant.json"
 LICENSE = "LICENSE.md"
+LICENSE_TEXT = "LICENSE.txt"
 
 
 def table_names(stages: Iterable[str]) -> list[str]:
     return [*CORPUS_TABLES, *(f"{stage}/{kind}" for stage in stages for kind in STAGE_TABLES)]
+
+
+def loader_name(table: str) -> str:
+    """What `datasets` and `mlcroissant` call a table: `intent-labels`."""
+    return table.replace("/", "-")
 
 
 def jsonl_path(table: str) -> str:
