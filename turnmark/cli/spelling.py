@@ -1,0 +1,76 @@
+"""`spelling propose`, `spelling apply` and `spelling undo`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from turnmark.cli.options import PATH, pass_project
+from turnmark.cli.terminal import count, say, say_table, warn
+
+if TYPE_CHECKING:
+    from turnmark.pipelines.project.project import Project
+    from turnmark.pipelines.spelling.steps import Respelled
+
+_SHOWN = 10
+
+
+@click.group()
+def spelling() -> None:
+    """Fix misspellings, reversibly, before `build`."""
+
+
+@spelling.command()
+@click.argument("file", type=PATH, required=False)
+@click.option(
+    "--max-count", type=click.IntRange(min=1), default=5, show_default=True,
+    help="A word that occurs more often is taken to be right.",
+)  # fmt: skip
+@pass_project
+def propose(project: "Project", file: Path | None, max_count: int) -> None:
+    """List likely misspellings in FILE (default: the project's spelling.csv)."""
+    from turnmark.pipelines.spelling.steps import propose_spelling
+
+    result = propose_spelling(project, path=file, max_count=max_count)
+    if result.proposals:
+        shown = result.proposals[:_SHOWN]
+        say_table(
+            ["word", "fix", "count", "fix count"], [(p.word, p.fix, p.count, p.fix_count) for p in shown]
+        )
+    kept = f", below the {count(result.kept, 'row')} it had" if result.kept else ""
+    say(f"Wrote {count(len(result.proposals), 'proposal')} to {result.path}{kept}.")
+    say("Put yes under accept, add rows of your own, then run: turnmark spelling apply")
+
+
+@spelling.command()
+@click.argument("file", type=PATH, required=False)
+@click.option("--all", "accept_all", is_flag=True, help="Accept every row that does not say no.")
+@pass_project
+def apply(project: "Project", file: Path | None, accept_all: bool) -> None:
+    """Put in force the fixes that FILE accepts, and no others."""
+    from turnmark.pipelines.spelling.steps import apply_spelling
+
+    _report(apply_spelling(project, path=file, accept_all=accept_all))
+
+
+@spelling.command()
+@click.argument("words", nargs=-1)
+@pass_project
+def undo(project: "Project", words: tuple[str, ...]) -> None:
+    """Take back the fixes of these misspelt WORDS, or all fixes."""
+    from turnmark.pipelines.spelling.steps import undo_spelling
+
+    _report(undo_spelling(project, words=words))
+
+
+def _report(result: "Respelled") -> None:
+    removed = f"Undid {count(result.removed, 'edit')}. " if result.removed else ""
+    say(f"{removed}In force: {count(result.edits, 'edit')} in {count(result.dialogues, 'dialogue')}.")
+    if result.frozen_items:
+        warn(
+            f"{count(result.frozen_items, 'item')} of the changed dialogues had been built already. "
+            "An item keeps the text it was built with."
+        )
+
+
+COMMANDS = [spelling]
