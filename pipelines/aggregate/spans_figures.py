@@ -155,11 +155,13 @@ class Figures:
 
     def tokens(self) -> pd.DataFrame:
         """How many workers start and end a span at each token: enough to recompute the token figures."""
-        rows = [
-            (item.id, item.content.get("first", 0) + turn, start, end, item.content["turns"][turn]["text"][start:end], len(item.answers))
-            for item, tokens in zip(self._items, self._tokens, strict=True)
-            for turn, start, end in tokens
-        ]  # fmt: skip
+        rows = []
+        for item, tokens in zip(self._items, self._tokens, strict=True):
+            first, turns = item.content.get("first", 0), item.content["turns"]
+            rows += [
+                (item.id, first + turn, start, end, turns[turn]["text"][start:end], len(item.answers))
+                for turn, start, end in tokens
+            ]
         starts, ends = (self._marks.votes(self._marks.verdict & bit)[:, 0] for bit in (_STARTS, _ENDS))
         return pd.DataFrame(rows, columns=TOKEN_COLUMNS[:6]).assign(starts=starts, ends=ends)
 

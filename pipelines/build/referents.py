@@ -1,0 +1,188 @@
+"""Builds a referents stage from a spans stage's labels, and follows those labels when they change."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from graphlib import CycleError, TopologicalSorter
+from typing import TYPE_CHECKING, Any, cast
+
+import orjson
+import sqlalchemy as sa
+
+from turnmark.pipelines.aggregate.derive import derive
+from turnmark.pipelines.annotate.places import refresh
+from turnmark.pipelines.build.items import NewItem, insert_items, item_draw
+from turnmark.pipelines.store.database import batches
+from turnmark.pipelines.store.dialogues import iter_dialogues
+from turnmark.pipelines.store.events import log_event
+from turnmark.pipelines.store.snapshot import read_stage
+from turnmark.pipelines.store.tables import Role, items
+from turnmark.schemas.errors import InputError
+from turnmark.schemas.item import Content, ItemSpan
+from turnmark.schemas.questions import ReferentsQuestion
+from turnmark.schemas.questions.referents import ALL, NONE, asked_spans
+from turnmark.schemas.questions.spans import span_id
+from turnmark.schemas.text import name_key, speaker_key
+
+if TYPE_CHECKING:
+    from turnmark.pipelines.project.project import OpenStage, Project
+
+
+def item_spans(answer: dict[str, Any], question: ReferentsQuestion) -> list[ItemSpan]:
+    """The spans of a spans label that get referents, with every chain of links followed to its end.
+
+    An attribute outranks a link. A span that depends only on left-out spans is left out too, and one that
+    is marked both as all entities and as none is asked.
+    """
+    spans = answer["spans"]
+    ids = [span_id(span["turn"], span["start"], span["end"]) for span in spans]
+    depends: dict[int, list[int]] = defaultdict(list)
+    for link in answer["links"]:
+        depends[link["from"]].append(link["to"])
+    try:
+        linked = list(TopologicalSorter(depends).static_order()) if depends else []
+    except CycleError as error:
+        raise InputError(f"its links form a cycle through {ids[error.args[1][0]]}.") from None
+    sources: dict[int, set[str]] = {}  # empty for a span that is left out
+    for index in dict.fromkeys([*linked, *range(len(spans))]):
+        has = {name_key(name) for name in spans[index].get("attributes", ())}
+        left_out, every, none = (
+            bool(has) and not has.isdisjoint(map(name_key, names))
+            for names in (question.leave_out, question.all_entities, question.no_entities)
+        )
+        if left_out:
+            sources[index] = set()
+        elif every != none:
+            sources[index] = {ALL if every else NONE}
+        elif index in depends:
+            found = set().union(*(sources[to] for to in depends[index]))
+            sources[index] = {ALL} if ALL in found else found - {NONE} or found
+        else:
+            sources[index] = {ids[index]}
+    kept = []
+    for index, span in enumerate(spans):
+        if sources[index]:
+            kept.append(ItemSpan(id=ids[index], turn=span["turn"], start=span["start"], end=span["end"]))
+            if sources[index] != {ids[index]}:
+                kept[-1]["automatic"] = " ".join(sorted(sources[index]))
+    return kept
+
+
+def build_referents(
+    connection: sa.Connection, project: "Project", stage: "OpenStage", *, cap: int | None, pilot: bool
+) -> list[tuple[str, int]]:
+    """Tops the stage up to `cap` items, and retires those that would now ask about other spans.
+
+    An item whose spans are pending again stays as it is until they are decided.
+    """
+    rule = stage.spec.items
+    source = project.stage(rule.source or "")
+    records = read_stage(project, source.name, connection=connection)
+    steps = [(f"items of {source.name}", len(records.items))]
+    if records.items.empty:
+        return steps
+    labels = derive(records, intervals=False, details=False).labels
+    labelled = {item: label for item, label in zip(labels["item"], labels["label"], strict=True) if label}
+    candidates = list(_candidates(connection, source, stage, labelled))
+    wanted = {item.id: item for item in candidates if item.content["spans"]}
+    steps += [("labelled", len(labelled)), ("with spans to resolve", len(candidates))]
+    if len(wanted) < len(candidates):
+        steps.append(("with a view for the speaker", len(wanted)))
+
+    built, retired = _follow(connection, stage, wanted, labelled.keys())
+    again = [name for name in retired if name in wanted]
+    fresh = sorted(wanted.keys() - built - set(again), key=lambda name: item_draw(name, rule.seed))
+    fresh = fresh if cap is None else fresh[: max(0, cap - len(built) - len(again))]
+    new = _restore(connection, stage, [wanted[name] for name in sorted([*again, *fresh])])
+    insert_items(connection, stage, new, pilot=pilot)
+    if retired:
+        log_event(connection, "retire", stage=stage.pk, items=retired)
+        steps[-1] = f"{steps[-1][0]} ({len(retired):,} changed since the last build)", steps[-1][1]
+    return steps
+
+
+def _candidates(
+    connection: sa.Connection, source: "OpenStage", stage: "OpenStage", labels: dict[str, str]
+) -> Iterator[NewItem]:
+    """An item for each label with spans to resolve. It holds those whose speaker has a view, perhaps none."""
+    question, rule = cast(ReferentsQuestion, stage.spec.question), stage.spec.items
+    query = sa.select(*items.c["id", "dialogue", "content"]).where(items.c.stage == source.pk)
+    for batch in batches(labels):
+        rows = connection.execute(query.where(items.c.id.in_(batch))).all()
+        views = {
+            each["id"]: each.get("views", {})
+            for each in iter_dialogues(connection, {row.dialogue for row in rows})
+        }
+        for row in rows:
+            content: Content = orjson.loads(row.content)
+            answer, speakers = orjson.loads(labels[row.id]), [turn["speaker"] for turn in content["turns"]]
+            try:
+                spans = item_spans(answer, question)
+            except InputError as error:
+                raise InputError(f'the label of "{row.id}" in stage "{source.name}": {error.cause}') from None
+            if rule.speaker:
+                spans = [
+                    span for span in spans if speaker_key(speakers[span["turn"]]) == speaker_key(rule.speaker)
+                ]
+            if spans and (not rule.label or not _names(answer).isdisjoint(rule.label)):
+                seen = {speaker_key(name): view for name, view in views.get(row.dialogue, {}).items() if view}
+                content["views"] = {
+                    name: seen[speaker_key(name)]
+                    for name in sorted(set(speakers))
+                    if speaker_key(name) in seen
+                }
+                content["spans"] = [span for span in spans if speakers[span["turn"]] in content["views"]]
+                yield NewItem(row.id, row.dialogue, content, target=None if asked_spans(content) else 0)
+
+
+def _names(answer: dict[str, Any]) -> set[str]:
+    """The labels, attributes and link types that a spans label uses."""
+    of_spans = {name for span in answer["spans"] for name in [span.get("label"), *span.get("attributes", ())]}
+    return of_spans | {link["type"] for link in answer["links"]}
+
+
+def _asks_the_same(old: Content, new: Content) -> bool:
+    return (
+        asked_spans(old) == asked_spans(new) and old["turns"] == new["turns"] and old["views"] == new["views"]
+    )
+
+
+def _follow(
+    connection: sa.Connection, stage: "OpenStage", wanted: dict[str, NewItem], labelled: Iterable[str]
+) -> tuple[set[str], list[str]]:
+    """The ids of the items that stay, and of those retired. One that changed only in its automatic spans stays."""
+    decided, kept, retired = set(labelled), set(), {}
+    query = sa.select(*items.c["pk", "id", "content"]).filter_by(stage=stage.pk, role=Role.WORK)
+    for row in connection.execute(query.order_by(items.c.pk)).all():
+        old, new = orjson.loads(row.content), wanted.get(row.id)
+        this = items.update().where(items.c.pk == row.pk)
+        if row.id in decided and (new is None or not _asks_the_same(old, new.content)):
+            connection.execute(this.values(role=Role.RETIRED, id=f"{row.id}~{row.pk}", overlap=False))
+            retired[row.id] = row.pk
+            continue
+        kept.add(row.id)
+        if new is not None and new.content != old:
+            connection.execute(this.values(content=orjson.dumps(new.content).decode()))
+    refresh(connection, stage, retired.values())
+    return kept, list(retired)
+
+
+def _restore(connection: sa.Connection, stage: "OpenStage", wanted: list[NewItem]) -> list[NewItem]:
+    """Brings back, with their judgements, retired items that ask the same again. Returns the others."""
+    missing = {item.id: item for item in wanted}
+    query = sa.select(*items.c["pk", "id", "content"]).filter_by(
+        stage=stage.pk, role=Role.RETIRED, expected=None
+    )
+    for row in connection.execute(query.order_by(items.c.pk.desc())).all():
+        item = missing.get(row.id.rpartition("~")[0])
+        if item is not None and _asks_the_same(orjson.loads(row.content), item.content):
+            target = stage.spec.crowd.judgements if item.target is None else item.target
+            back = {
+                "role": Role.WORK,
+                "id": item.id,
+                "target": target,
+                "content": orjson.dumps(item.content).decode(),
+            }
+            connection.execute(items.update().where(items.c.pk == row.pk).values(back))
+            refresh(connection, stage, [row.pk])
+            del missing[item.id]
+    return list(missing.values())
