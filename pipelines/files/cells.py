@@ -1,15 +1,15 @@
 """A table's cells as text, and text that a spreadsheet must not take for a formula."""
 
+import json
 import re
 from datetime import date, datetime, time
 from typing import Any
-
-import orjson
 
 # Apostrophes that were there already get one more, so that the guard can be taken off again.
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
 _HARMLESS = re.compile(r"[+-]+|[+-]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 _FORCED_TEXT = re.compile(r'="(\d+)"')  # how some exports keep the zeros of 007
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]00?")
 MAY_BE_GUARDED = re.compile(r"""'[\s=+\-@]|="+\d""")
 
 
@@ -24,6 +24,13 @@ def unguard(cell: str) -> str:
         return cell[1:] if guard(cell[1:]) == cell else cell
     forced = _FORCED_TEXT.fullmatch(cell)
     return forced[1] if forced else cell
+
+
+def plain_name(cell: str) -> str:
+    """An id or a name without stray spaces, and without the `.0` that a spreadsheet gave a whole number."""
+    name = cell.strip()
+    whole = name.endswith("0") and _WHOLE_NUMBER.fullmatch(name)
+    return whole[1] if whole else name
 
 
 def cell_text(value: Any) -> str:
@@ -43,5 +50,5 @@ def cell_text(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode("utf-8", "replace")
     if isinstance(value, list | dict):
-        return orjson.dumps(value, default=cell_text).decode()
+        return json.dumps(value, default=cell_text, ensure_ascii=False, separators=(",", ":"))
     return str(value)

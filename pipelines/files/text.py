@@ -7,7 +7,7 @@ import re
 import zlib
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -18,7 +18,7 @@ from turnmark.schemas import limits
 from turnmark.schemas.errors import InputError
 
 _CHUNK_BYTES = 256 * 1024
-_DAMAGE = "\udcff"  # stands for bytes that are not in the file's encoding; no valid text holds it
+DAMAGE = "\udcff"  # stands for bytes that are not in the file's encoding; no valid text holds it
 _OTHER_FILES = {
     rb"PK\x03\x04": "a zip archive or an Office file. Unpack it, or save it as text",
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file. Save it as .xlsx or CSV",
@@ -28,7 +28,7 @@ _OTHER_FILES = {
     rb"version https://git-lfs": "a Git LFS pointer, not the data. Run git lfs pull",
 }
 
-codecs.register_error("turnmark.damage", lambda error: (_DAMAGE, getattr(error, "end", 0)))
+codecs.register_error("turnmark.damage", lambda error: (DAMAGE, getattr(error, "end", 0)))
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,10 @@ class InputFile:
     def head_is_all(self) -> bool:
         return len(self.start) < _CHUNK_BYTES
 
+    def unwatched(self) -> "InputFile":
+        """The same file, for a reading that is no progress."""
+        return replace(self, declared_encoding=self.encoding, progress=None)
+
     def chunks(self, progress: Callable[[int], None] | None = None) -> Generator[bytes, None, None]:
         """The bytes, unpacked if they are gzip, whatever the file is called."""
         if not self.path.is_file():
@@ -126,7 +130,7 @@ class InputFile:
         return io.TextIOWrapper(stream, "utf-8", "surrogateescape", newline="" if keep_newlines else None)
 
     def _check_characters(self, text: str, line: int) -> None:
-        if not self.keep_damage and (at := text.find(_DAMAGE)) >= 0:
+        if not self.keep_damage and (at := text.find(DAMAGE)) >= 0:
             cause = f"bytes that are not {self.encoding}. Save the file as UTF-8, or give --encoding."
             raise InputError(cause, self.path, line + text.count("\n", 0, at))
         if not self.keep_nul and (at := text.find("\0")) >= 0:

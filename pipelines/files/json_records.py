@@ -1,0 +1,100 @@
+"""The records of a JSON file: its lines, the members of a list, or those of an object that wraps them."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from turnmark.pipelines.files.json_values import JsonStream, parse_json, preview
+from turnmark.pipelines.files.tables import OnBad, refuse
+from turnmark.pipelines.files.text import InputFile
+from turnmark.schemas.errors import InputError
+
+Record = tuple[int, str | None, Any]  # its line, the key that it is filed under if any, and its value
+_OPENING = re.compile(r'\s*(?:\{\s*(?:"|\'|\}|$)|\[\s*(?:[\[{\]]|$))')
+_SAMPLES = 50
+
+
+@dataclass(frozen=True)
+class JsonRecords:
+    """`within` lists the keys that lead to the records' container. It is None if values stand side by side."""
+
+    file: InputFile
+    samples: list[Any]
+    by_line: bool = False
+    within: tuple[str, ...] | None = None
+
+    def read(self, *, on_bad: OnBad = refuse) -> Iterator[Record]:
+        """Only a file with a record on each line can go on after broken JSON."""
+        with self.file.open(long_lines=not self.by_line) as stream:
+            if self.by_line:
+                for line, text in enumerate(stream, 1):
+                    if not text.isspace():
+                        try:
+                            value = parse_json(text)
+                        except InputError as error:
+                            on_bad(error.at(self.file.path, line))
+                        else:
+                            yield line, None, value
+                return
+            document = JsonStream(stream)
+            try:
+                while document.peek():
+                    yield from _walk(document, self.within)
+            except InputError as error:
+                raise error.at(self.file.path, error.line) from None
+
+
+def _walk(document: JsonStream, within: tuple[str, ...] | None) -> Iterator[Record]:
+    if within is None:
+        yield document.line, None, document.value()
+        return
+    for key in document.members():
+        if not within:
+            yield document.line, key, document.value()
+        elif key == within[0]:
+            yield from _walk(document, within[1:])
+        else:
+            document.value()
+
+
+def find_records(file: InputFile, is_record: Callable[[Any], bool]) -> JsonRecords | None:
+    """None if the file is not JSON."""
+    lines = [line.strip() for line in file.head.split("\n", 10 * _SAMPLES)[: 10 * _SAMPLES] if line.strip()]
+    whole = []
+    for line in lines[:_SAMPLES]:
+        if line[0] + line[-1] in ("{}", "[]"):
+            with suppress(InputError):
+                whole.append(parse_json(line))
+    spans_lines = bool(lines) and lines[0][0] in "[{" and not (lines[0][-1] == "," and lines[0][0] == "{")
+    spans_lines = spans_lines and (lines[0][0] == "[" and lines[0][-1] != "]" or lines[0][-1] in "[{")
+    if len(lines) > 1 and 3 * len(whole) >= len(lines[:_SAMPLES]) and not spans_lines:
+        return JsonRecords(file, whole, by_line=True)
+    if not _OPENING.match(file.head):
+        return None
+    top = preview(file.head)
+    if is_record(top):
+        return JsonRecords(file, [top])
+    if found := _container(top, is_record, depth=3):
+        return JsonRecords(file, _members(found[1]), within=found[0])
+    return JsonRecords(file, _members(top), within=()) if isinstance(top, list) else JsonRecords(file, [top])
+
+
+def _container(
+    value: Any, is_record: Callable[[Any], bool], depth: int
+) -> tuple[tuple[str, ...], Any] | None:
+    members = _members(value)
+    records = sum(map(is_record, members))
+    if records and (isinstance(value, list) or 2 * records > len(members) or records > 2):
+        return (), value
+    for key, inner in value.items() if isinstance(value, dict) and depth else ():
+        if found := _container(inner, is_record, depth - 1):
+            return (key, *found[0]), found[1]
+    return ((), value) if records > 1 else None
+
+
+def _members(value: Any) -> list[Any]:
+    return (list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else [])[
+        :_SAMPLES
+    ]

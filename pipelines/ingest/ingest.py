@@ -1,0 +1,122 @@
+"""`turnmark ingest`: logs into a project, all or nothing."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+import sqlalchemy as sa
+
+from turnmark.pipelines.ingest.logs import Progress, read_logs
+from turnmark.pipelines.ingest.notes import FileRead, Notes
+from turnmark.pipelines.ingest.options import LogOptions
+from turnmark.pipelines.project.project import Project
+from turnmark.pipelines.store.dialogues import Sourced, add_dialogues, iter_dialogues
+from turnmark.schemas.errors import InputError, listing
+from turnmark.schemas.text import name_key
+
+_MASK_AFTERWARDS = "It is stored as it is. To mask it, ingest into a new project with --redact mask."
+_FINDS = {
+    "email": ("e-mail address", "e-mail addresses"),
+    "phone": ("phone number", "phone numbers"),
+    "card": ("card number", "card numbers"),
+    "account": ("account number", "account numbers"),
+    "pattern": ("match of a pattern", "matches of patterns"),
+    "word": ("listed word", "listed words"),
+}
+
+
+@dataclass(frozen=True)
+class Ingested:
+    """`dialogues` and `turns` are those that were new; `repeats` counts the dialogues that were there already.
+
+    `personal` counts finds by kind, which were `masked` or only warned of; `dropped` counts the turns that
+    will be no items. `skipped` counts bad records, and `errors` has the first thousand. `speakers` counts
+    turns, until a thousand speakers are known.
+    """
+
+    dialogues: int
+    turns: int
+    repeats: int
+    files: tuple[FileRead, ...]
+    speakers: dict[str, int]
+    personal: dict[str, int]
+    masked: bool
+    dropped: int
+    skipped: int
+    errors: tuple[InputError, ...]
+    warnings: tuple[str, ...]
+
+
+def ingest(
+    project: Project,
+    paths: str | PathLike[str] | Iterable[str | PathLike[str]],
+    *,
+    dry_run: bool = False,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Ingested:
+    """Stores the dialogues of these files and folders, or none if one is bad. `options` are `LogOptions`."""
+    settings, notes = LogOptions(**options), Notes()
+    paths = [paths] if isinstance(paths, str | PathLike) else list(paths)
+    if dry_run:
+        read = sum(1 for _ in read_logs(paths, settings, notes=notes, progress=progress))
+        added = read, sum(file.turns for file in notes.files), 0
+        _require_dialogues(notes, paths)
+    else:
+        with project.store.write() as connection:
+            guard = _unmasked_guard(connection) if settings.masks else None
+            found = read_logs(paths, settings, notes=notes, progress=progress, on_masked=guard)
+            stored = add_dialogues(connection, found)
+            _require_dialogues(notes, paths)
+        added = stored.dialogues, stored.turns, stored.repeats
+    warnings = notes.warnings()
+    if notes.first_personal and not settings.masks:
+        path, line = notes.first_personal
+        cure = "Add --redact mask to mask it." if dry_run else _MASK_AFTERWARDS
+        seen = f"{describe_finds(notes.personal)}, first in the dialogue at {path}, line {line}"
+        warnings.append(f"some text looks personal: {seen}. {cure}")
+    return Ingested(
+        *added, tuple(notes.files), _by_speaker(notes.speakers), dict(notes.personal), settings.masks,
+        notes.dropped, notes.skipped, tuple(notes.listed), tuple(warnings),
+    )  # fmt: skip
+
+
+def describe_finds(counts: dict[str, int]) -> str:
+    """`2 e-mail addresses and 1 phone number`."""
+    found = [
+        f"{counts[kind]:,} {nouns[counts[kind] > 1]}" for kind, nouns in _FINDS.items() if kind in counts
+    ]
+    return listing(found, last="and")
+
+
+def _require_dialogues(notes: Notes, paths: list[str | PathLike[str]]) -> None:
+    if any(file.dialogues for file in notes.files):
+        return
+    if notes.listed:
+        first = notes.listed[0]
+        raise InputError(f"{first.cause} No record is good, so nothing is stored.", first.path, first.line)
+    raise InputError("there are no dialogues here.", ", ".join(map(str, paths[:3])) or None)
+
+
+def _unmasked_guard(connection: sa.Connection) -> Callable[[Sourced], None] | None:
+    """Masking a log that is stored unmasked would leave the personal data where it is, unnoticed."""
+    if next(iter_dialogues(connection), None) is None:
+        return None
+
+    def guard(raw: Sourced) -> None:
+        if raw.dialogue in iter_dialogues(connection, [raw.dialogue["id"]]):
+            cause = "this dialogue is in the project already, unmasked, and redaction cannot reach it there."
+            raise InputError(f"{cause} Ingest the logs into a new project.", raw.path, raw.line)
+
+    return guard
+
+
+def _by_speaker(turns: Counter[str]) -> dict[str, int]:
+    """Spellings of one name are counted under the most common."""
+    names: dict[str, str] = {}
+    merged: Counter[str] = Counter()
+    for name, count in turns.most_common():
+        merged[names.setdefault(name_key(name), name)] += count
+    return dict(merged.most_common())

@@ -1,0 +1,168 @@
+"""Reading logs of any known format, with no database."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from os import PathLike
+from pathlib import Path
+from types import ModuleType
+
+from turnmark.pipelines.files.tables import is_binary_table
+from turnmark.pipelines.files.text import InputFile
+from turnmark.pipelines.ingest.fields import Fields
+from turnmark.pipelines.ingest.log import Log
+from turnmark.pipelines.ingest.normalise import content_id, normalised
+from turnmark.pipelines.ingest.notes import MOST_LISTED, FileRead, Notes
+from turnmark.pipelines.ingest.options import FORMATS, LogOptions
+from turnmark.pipelines.ingest.paths import log_files
+from turnmark.pipelines.ingest.personal import Finder
+from turnmark.pipelines.ingest.readers import (
+    codraw,
+    convokit,
+    multiwoz,
+    native,
+    onecommon,
+    openai,
+    rasa,
+    sharegpt,
+    table,
+    transcript,
+)
+from turnmark.pipelines.ingest.redaction import finder_for, masked
+from turnmark.pipelines.ingest.scratch import copy_counter
+from turnmark.pipelines.ingest.splits import split_named, split_of_file
+from turnmark.pipelines.store.dialogues import Sourced
+from turnmark.schemas.errors import InputError, listing
+
+Progress = Callable[[int, int | None], None]
+
+# In the order in which they are asked: the more particular first.
+_READERS: dict[str, ModuleType] = {
+    reader.__name__.rpartition(".")[2]: reader
+    for reader in (codraw, onecommon, rasa, convokit, multiwoz, native, sharegpt, openai, transcript, table)
+}
+_GATHERING = ("table", "convokit")  # these read a whole file before they give its first dialogue
+
+
+def read_logs(
+    paths: Iterable[str | PathLike[str]],
+    options: LogOptions | None = None,
+    *,
+    notes: Notes | None = None,
+    progress: Progress | None = None,
+    on_masked: Callable[[Sourced], None] | None = None,
+) -> Iterator[Sourced]:
+    """Native dialogues with their ids, in memory that does not grow with the logs.
+
+    `notes` collects counts and warnings. `progress` hears the bytes done and in all. `on_masked` is given
+    each dialogue that redaction changes, as it would have been without.
+    """
+    options, notes = options or LogOptions(), notes or Notes()
+    finder = finder_for(options)
+    files = log_files(paths, notes)
+    sizes = [path.stat().st_size for path in files]
+    total, done = sum(sizes), 0
+    for path, size in zip(files, sizes, strict=True):
+        meter = _Meter(progress, done, size, total)
+        file = InputFile(
+            path, options.encoding, keep_nul=True, keep_damage=options.skip_bad, progress=meter.read
+        )
+        log = Log(file, options, notes, meter.gathered)
+        try:
+            name = options.format or _format_of(log)
+        except InputError as error:
+            if len(files) == 1:
+                raise
+            log.bad(error)
+        else:
+            meter.reading_share = 0.3 if name in _GATHERING else 1.0
+            yield from _dialogues(log, name, finder, on_masked)
+        done += size
+    if progress:
+        progress(total, total)
+
+
+class _Meter:
+    def __init__(self, progress: Progress | None, before: int, size: int, total: int) -> None:
+        self._progress, self._before, self._size, self._total = progress, before, size, total
+        self.reading_share = 0.0
+
+    def read(self, done: float) -> None:
+        if self._progress:
+            self._progress(self._before + int(done * self.reading_share), self._total)
+
+    def gathered(self, share: float) -> None:
+        if self._progress:
+            done = self._size * (self.reading_share + (1 - self.reading_share) * share)
+            self._progress(self._before + int(done), self._total)
+
+
+def _format_of(log: Log) -> str | None:
+    """None for a file with nothing in it."""
+    is_text = not is_binary_table(log.file)
+    if is_text and log.file.head_is_all and log.file.head.strip() in ("", "[]"):
+        return None
+    for name, reader in _READERS.items():
+        if reader.recognises(log):
+            return name
+    if log.json:
+        line, _, _ = next(log.json.read(), (None, None, None))  # broken JSON says so here
+        keys = listing([f'"{key[:40]}"' for record in log.samples[:1] for key in record], last="and")
+        seen = f"The first record has {keys}" if keys else "It holds no objects"
+        cure = 'A dialogue needs "turns", each with "speaker" and "text"; for flat records see --column.'
+        raise InputError(f"this JSON is no log of a known format. {seen}. {cure}", log.path, line)
+    cause = f'this is not JSON, a table or lines of "Speaker: text". The formats are {listing(FORMATS, last="and")}.'
+    raise InputError(cause, log.path)
+
+
+def _dialogues(
+    log: Log, name: str | None, finder: Finder, on_masked: Callable[[Sourced], None] | None
+) -> Iterator[Sourced]:
+    options, notes, path = log.options, log.notes, log.path
+    prefix = options.prefix.replace("{file}", _stem(path))
+    default_split = split_named(options.split) if options.split else split_of_file(path)
+    dialogues = turns = 0
+    with copy_counter() as copies:
+        for line, found in _READERS[name].read(log) if name else ():
+            if not found["turns"]:
+                log.warn("a dialogue with no turns is left out.", line)
+                continue
+            try:
+                dialogue, json = normalised(found, log, line, default_split)
+            except InputError as error:
+                log.bad(error, line)
+                continue
+            if finder.may_hold(json):
+                raw, dialogue = dialogue, _screened(dialogue, finder, log, line)
+                if on_masked and dialogue is not raw:
+                    on_masked(Sourced(_with_id(raw, prefix, lambda digest: 1), path, line))
+            dialogues, turns = dialogues + 1, turns + len(dialogue["turns"])
+            if len(notes.speakers) < MOST_LISTED:
+                notes.speakers.update([turn["speaker"] for turn in dialogue["turns"]])
+            yield Sourced(_with_id(dialogue, prefix, copies), path, line)
+    if not dialogues:
+        log.warn("this file holds no dialogues.")
+    if name:
+        encoding = None if is_binary_table(log.file) else log.file.encoding
+        notes.files.append(FileRead(path, name, encoding, dialogues, turns))
+
+
+def _stem(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).stem.encode("utf-8", "replace").decode()
+
+
+def _with_id(dialogue: Fields, prefix: str, copies: Callable[[int], int]) -> Fields:
+    name = prefix + (dialogue.get("id") or content_id(dialogue, copies))
+    return {**dialogue, "id": name} if "id" in dialogue else {"id": name, **dialogue}
+
+
+def _screened(dialogue: Fields, finder: Finder, log: Log, line: int) -> Fields:
+    """Counts what looks personal. Gives a masked copy if there is any and redaction is on."""
+    counts: Counter[str] = Counter()
+    copy = masked(dialogue, finder, counts, mark=log.options.redact == "drop")
+    if not counts:
+        return dialogue
+    log.notes.personal.update(counts)
+    log.notes.first_personal = log.notes.first_personal or (log.path, line)
+    if log.options.redact == "drop":
+        log.notes.dropped += sum(turn.get("meta", {}).get("personal") is True for turn in copy["turns"])
+    return copy if log.options.masks else dialogue

@@ -1,0 +1,53 @@
+"""How logs are to be read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import Literal
+
+from turnmark.pipelines.ingest.splits import split_named
+from turnmark.schemas.errors import InputError, suggestion
+
+FORMATS = (
+    "native", "openai", "sharegpt", "table", "transcript", "codraw", "onecommon", "convokit", "multiwoz", "rasa",
+)  # fmt: skip
+COLUMN_ROLES = ("dialogue", "turn", "speaker", "text", "user", "assistant", "time", "split")
+PERSONAL_KINDS = ("email", "phone", "card", "account")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogOptions:
+    """The options of `turnmark ingest`, under the same names."""
+
+    format: str | None = None
+    encoding: str | None = None
+    prefix: str = ""  # `{file}` stands for the file's name without its suffixes
+    split: str | None = None  # for dialogues whose source names none
+    skip_bad: bool = False
+    columns: Mapping[str, str] = field(default_factory=dict)  # from one of COLUMN_ROLES to a column's name
+    sheet: str | None = None
+    speakers: Sequence[str] = ()  # the only names that start a turn in a transcript
+    redact: Literal["mask", "drop"] | None = None  # `mask` if there are patterns or words
+    patterns: Sequence[str] = ()
+    words: Sequence[str | PathLike[str]] = ()  # files with a word or phrase on each line
+    keep: Sequence[str] = ()  # the PERSONAL_KINDS to leave alone
+
+    def __post_init__(self) -> None:
+        for what, names, known in [
+            ("format", [self.format] if self.format else [], FORMATS),
+            ("role of a column", self.columns, COLUMN_ROLES),
+            ("way to redact", [self.redact] if self.redact else [], ("mask", "drop")),
+            ("kind of personal data", self.keep, PERSONAL_KINDS),
+        ]:
+            for name in names:
+                if name not in known:
+                    raise InputError(f'no {what} "{name}". {suggestion(name, known)}')
+        if self.split and not split_named(self.split):
+            raise InputError(f'no split "{self.split}". Use train, validation or test.')
+        for option in ("speakers", "patterns", "words"):
+            if isinstance(getattr(self, option), str | PathLike):
+                raise InputError(f"{option} takes a list, even of one.")
+
+    @property
+    def masks(self) -> bool:
+        return bool(self.redact or self.patterns or self.words)

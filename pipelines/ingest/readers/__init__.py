@@ -1,0 +1,1 @@
+"""One module a format. Each has `recognises(log) -> bool` and `read(log) -> Iterator[Found]`."""

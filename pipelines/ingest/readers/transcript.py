@@ -1,0 +1,120 @@
+"""Lines of `Speaker: text`, with an empty line, a rule or a heading between dialogues."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from turnmark.pipelines.files.tables import is_binary_table
+from turnmark.pipelines.files.text import too_long
+from turnmark.pipelines.ingest.fields import Fields, make_turn
+from turnmark.pipelines.ingest.log import Found, Log
+from turnmark.schemas.errors import InputError
+from turnmark.schemas.limits import MAX_RECORD_BYTES
+from turnmark.schemas.text import name_key
+
+_CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp][Mm])?"
+_STAMP = rf"(?:\d{{1,4}}[./-]\d\d?[./-]\d{{1,4}},?[ T])?{_CLOCK}"
+_WORD = r"[^\s:：,;|\"“!?。、()\[\]{}<>=]{1,40}"
+_TURN = re.compile(
+    rf"(?P<indent>\s*)(?:[\[(]?(?P<before>{_STAMP})[\])]?\s+(?:- )?)?"
+    rf"(?P<speaker>(?![#*-] ){_WORD}(?: {{1,2}}{_WORD}){{0,3}}(?: \([^\d()]{{1,30}}\))?)"
+    rf"(?: ?[\[(](?P<after>{_STAMP})[\])])?\s{{0,20}}(?:：|:(?!//|(?<=\d:)\d\d|[)(]$))(?P<text>.*)"
+)
+_RULE = re.compile(r"\s*([-=*_#])\1{2,}\s*")
+_HEADING = re.compile(
+    r"#+ (?P<hash>.*)|[-=*]{2,} (?P<ruled>.*) [-=*]{2,}"
+    r"|(?P<named>(?:dialog(?:ue)?|conversation|session|transcript)(?: id)?[ :#]+[\w.-]*\d[\w.-]*):?",
+    re.IGNORECASE,
+)
+
+
+def recognises(log: Log) -> bool:
+    if is_binary_table(log.file) or log.json or log.options.columns:
+        return False
+    lines = [line for line in log.file.head.split("\n", 300)[:300] if line.strip() and not _is_break(line)]
+    turns = sum(_TURN.match(line) is not None for line in lines)
+    is_text_file = ".txt" in map(str.lower, log.path.suffixes) and any(map(_TURN.match, lines[:3]))
+    return turns > 0 and (
+        2 * turns >= len(lines) or bool(log.options.speakers) or (is_text_file and turns > 1)
+    )
+
+
+@dataclass
+class _Draft:
+    title: str = ""
+    line: int = 0
+    size: int = 0
+    turns: list[Fields] = field(default_factory=list)
+
+    def finished(self) -> Iterator[Found]:
+        if self.turns:
+            yield self.line, {"turns": self.turns, "meta": {"title": self.title} if self.title else {}}
+
+
+def read(log: Log) -> Iterator[Found]:
+    """A line with no speaker continues the turn above it. After an empty line it must be indented to do so."""
+    speakers = {name_key(name) for name in log.options.speakers}
+    seen: set[str] = set()
+    spacing = _empty_lines_within_dialogues(log.file.head)
+    draft, empty, started = _Draft(), 0, False
+    with log.file.open() as lines:
+        for number, line in enumerate(lines, 1):
+            line = line.rstrip().lstrip("\ufeff")
+            if not line:
+                empty += 1
+                continue
+            gap, empty = empty, 0
+            found = _TURN.match(line)
+            if found and (speakers or found["indent"]):
+                key = name_key(found["speaker"])
+                is_new_voice = not speakers and (len(draft.turns) < 2 or gap > spacing)
+                found = found if key in (speakers or seen) or is_new_voice else None
+            if line[0] in "#-=*_DdCcSsTt" and _is_break(line) and (gap or line[0] != "#" or not draft.turns):
+                yield from draft.finished()
+                heading = _HEADING.fullmatch(line)
+                title = heading[heading.lastgroup or 0].strip() if heading else ""
+                draft = _Draft(title or ("" if draft.turns else draft.title))
+            elif found:
+                if gap > spacing and draft.turns:
+                    yield from draft.finished()
+                    draft = _Draft()
+                if not draft.turns:
+                    draft.line, started = number, True
+                if len(seen) < 1000 and len(draft.turns) < 10:
+                    seen.add(name_key(found["speaker"]))
+                time = found["before"] or found["after"]
+                draft.turns.append(
+                    make_turn(found["speaker"], found["text"].strip(), {"time": time} if time else {})
+                )
+            elif not started:
+                log.warn("a line above the first turn is taken for a title, and left out.", number)
+            elif draft.turns and (gap <= spacing or line[0].isspace() or speakers):
+                draft.turns[-1]["text"] = (draft.turns[-1]["text"] + "\n" * (gap + 1) + line.strip()).lstrip()
+                if not line[0].isspace() and not speakers:
+                    log.warn("a line with no speaker is taken to continue the turn above it.", number)
+            else:
+                empty = gap
+                cure = "Indent it to continue the turn above, or name the speakers with --speaker."
+                log.bad(InputError(f'a dialogue must start with "Speaker: text". {cure}'), number)
+            draft.size += len(line)
+            if draft.size > MAX_RECORD_BYTES:
+                cause = f"{too_long('dialogue').cause} Put an empty line between dialogues."
+                raise InputError(cause, log.path, draft.line or number)
+    yield from draft.finished()
+
+
+def _is_break(line: str) -> bool:
+    return bool(_RULE.fullmatch(line) or _HEADING.fullmatch(line.rstrip()))
+
+
+def _empty_lines_within_dialogues(head: str) -> int:
+    """In a double-spaced transcript no two turns touch, and it takes a wider gap to end a dialogue."""
+    gaps, speakers, empty = [], set(), 0
+    for line in head.split("\n"):
+        if found := _TURN.match(line):
+            gaps += [empty] if speakers else []
+            speakers.add(name_key(found["speaker"]))
+            if gaps[-1:] == [0]:
+                return 0
+        empty = 0 if line.strip() else empty + 1
+    return min(gaps) if len(speakers) > 1 else 0

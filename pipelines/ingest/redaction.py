@@ -1,0 +1,71 @@
+"""Masking personal data in every part of a dialogue."""
+
+from collections import Counter
+from typing import Any
+
+from turnmark.pipelines.files.text import read_text
+from turnmark.pipelines.ingest.fields import Fields, make_turn
+from turnmark.pipelines.ingest.options import LogOptions
+from turnmark.pipelines.ingest.personal import Finder
+from turnmark.schemas.errors import InputError
+
+
+def finder_for(options: LogOptions) -> Finder:
+    words = []
+    for path in options.words:
+        listed = [line for line in read_text(path).splitlines() if line.strip()]
+        if not listed:
+            raise InputError("this word list is empty. Put a word or phrase on each line.", path)
+        words += listed
+    return Finder(patterns=options.patterns, words=words, keep=options.keep)
+
+
+def masked(dialogue: Fields, finder: Finder, counts: Counter[str], *, mark: bool) -> Fields:
+    """A copy with no personal data. With `mark`, a turn whose text held some gets the meta `personal`.
+
+    An id that holds personal data is removed. Speakers who do are numbered, so that they stay apart.
+    """
+
+    def scrub(value: Any, key: str = "") -> Any:
+        if isinstance(value, str):
+            return value if value.startswith("data:image/") else finder.mask(value, counts, key=key)
+        if isinstance(value, dict):
+            names = _distinct(list(value), finder, counts)
+            return {names[name]: scrub(inner, name) for name, inner in value.items()}
+        if isinstance(value, list | tuple):
+            return [scrub(inner, key) for inner in value]
+        if (
+            isinstance(value, int)
+            and abs(value) >= 100_000
+            and (text := scrub(str(value), key)) != str(value)
+        ):
+            return text
+        return value
+
+    views = dialogue.get("views", {})
+    speakers = _distinct([*(turn["speaker"] for turn in dialogue["turns"]), *views], finder, counts)
+    copy = {**dialogue, "turns": []}
+    for turn in dialogue["turns"]:
+        text = finder.mask(turn["text"], counts)
+        meta = scrub(turn["meta"]) if "meta" in turn else {}
+        if mark and text != turn["text"]:
+            meta["personal"] = True
+        copy["turns"].append(make_turn(speakers[turn["speaker"]], text, meta))
+    if "id" in copy and scrub(copy["id"]) != copy["id"]:
+        del copy["id"]
+    if "meta" in copy:
+        copy["meta"] = scrub(copy["meta"])
+    if views:
+        copy["views"] = {speakers[speaker]: scrub(view) for speaker, view in views.items()}
+    return copy
+
+
+def _distinct(names: list[str], finder: Finder, counts: Counter[str]) -> dict[str, str]:
+    """Each name's masked form. Names that would become equal get a number."""
+    forms = {name: finder.mask(name, counts) for name in dict.fromkeys(names)}
+    copies: Counter[str] = Counter()
+    for name, form in forms.items():
+        if form != name:
+            copies[form] += 1
+            forms[name] = form if copies[form] == 1 and form not in forms else f"{form} {copies[form]}"
+    return forms

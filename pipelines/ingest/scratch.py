@@ -1,0 +1,78 @@
+"""Working memory that moves to a nameless temporary file as it grows."""
+
+import marshal
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from itertools import groupby, islice
+from operator import itemgetter
+from typing import Any
+
+from turnmark.pipelines.files.text import too_long
+from turnmark.schemas.errors import InputError, TurnmarkError
+from turnmark.schemas.limits import MAX_RECORD_BYTES
+
+_CACHE_KILOBYTES = 48 * 1024
+_RUN_ROWS = 1000
+
+
+@contextmanager
+def scratch_database(schema: str) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect("", check_same_thread=False)) as database:
+            database.executescript(
+                f"PRAGMA journal_mode=OFF; PRAGMA cache_size=-{_CACHE_KILOBYTES}; {schema}"
+            )
+            yield database
+    except sqlite3.OperationalError as error:
+        cure = "Free some space, or set TMPDIR to a larger disk."
+        raise TurnmarkError(f"A temporary file could not be written: {error}. {cure}") from None
+
+
+@contextmanager
+def copy_counter() -> Iterator[Callable[[int], int]]:
+    """Gives a function that tells how often it has been called with a 64-bit number, this time included."""
+    with scratch_database("CREATE TABLE seen (digest INTEGER PRIMARY KEY, copies INTEGER)") as database:
+
+        def count(digest: int) -> int:
+            if database.execute("INSERT OR IGNORE INTO seen VALUES (?, 1)", (digest,)).rowcount:
+                return 1
+            database.execute("UPDATE seen SET copies = copies + 1 WHERE digest = ?", (digest,))
+            return int(database.execute("SELECT copies FROM seen WHERE digest = ?", (digest,)).fetchone()[0])
+
+        yield count
+
+
+def as_key(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+def gather(
+    rows: Iterable[tuple[str, int, Any]],
+    *,
+    on_bad: Callable[[InputError], None],
+    progress: Callable[[float], None],
+) -> Iterator[list[tuple[str, int, Any]]]:
+    """Brings together the rows (key, line, value) of each key, wherever they stand, in the file's order."""
+    with scratch_database("CREATE TABLE runs (key BLOB, rows BLOB)") as database:
+        runs = (
+            (as_key(key), marshal.dumps(part))
+            for key, run in groupby(rows, itemgetter(0))
+            for part in iter(lambda run=run: list(islice(run, _RUN_ROWS)), [])  # type: ignore[misc]
+        )
+        total = database.executemany("INSERT INTO runs VALUES (?, ?)", runs).rowcount
+        database.execute("CREATE INDEX runs_key ON runs (key)")
+        keys = database.execute("SELECT key, min(rowid) AS first FROM runs GROUP BY key ORDER BY first")
+        for number, (key, first) in enumerate(keys):
+            group, size = [], 0
+            for (part,) in database.execute("SELECT rows FROM runs WHERE key = ? ORDER BY rowid", (key,)):
+                group += marshal.loads(part)
+                size += len(part)
+                if size > MAX_RECORD_BYTES:
+                    cure = "Is the column that names the dialogue the right one? See --column."
+                    on_bad(InputError(f"{too_long('dialogue').cause} {cure}", line=group[0][1]))
+                    break
+            else:
+                yield group
+            if number % 1000 == 0:
+                progress(first / total)

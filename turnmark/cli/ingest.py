@@ -1,0 +1,146 @@
+"""`ingest` and `import`: what comes into a project from files."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from turnmark.cli import terminal
+from turnmark.cli.options import PATH, pass_project
+from turnmark.pipelines.ingest.options import COLUMN_ROLES, FORMATS, PERSONAL_KINDS
+
+if TYPE_CHECKING:
+    from turnmark.pipelines.ingest.ingest import Ingested
+    from turnmark.pipelines.project.project import Project
+
+_MOST_SHOWN = 20
+_encoding = click.option("--encoding", metavar="NAME", help="Of text files, if it is not found by itself.")
+_sheet = click.option("--sheet", metavar="NAME", help="The sheet to read in a workbook that has several.")
+
+
+def _columns(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if any("=" not in pair for pair in pairs):
+        raise click.BadParameter("write ROLE=NAME, as in text=Message.")
+    return {role.strip().lower(): name for role, _, name in (pair.partition("=") for pair in pairs)}
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
+@click.option(
+    "--format",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    metavar="F",
+    help=f"If it is not found by itself: {', '.join(FORMATS)}.",
+)
+@click.option(
+    "--column",
+    "columns",
+    metavar="ROLE=NAME",
+    multiple=True,
+    callback=_columns,
+    help=f"Names a table's column. Roles: {', '.join(COLUMN_ROLES)}.",
+)
+@click.option(
+    "--speaker", "speakers", metavar="NAME", multiple=True, help="Only these start a transcript's turn."
+)
+@_sheet
+@_encoding
+@click.option("--prefix", default="", help="Goes before every id. {file} stands for the file's name.")
+@click.option("--split", metavar="NAME", help="train, validation or test, where the log names none.")
+@click.option("--skip-bad", is_flag=True, help="Go on after a bad record, and list it.")
+@click.option(
+    "--redact",
+    type=click.Choice(["mask", "drop"], case_sensitive=False),
+    help="Mask personal data. With drop, its turns also make no items.",
+)
+@click.option("--pattern", "patterns", metavar="REGEX", multiple=True, help="Mask its matches too.")
+@click.option("--words", metavar="FILE", type=PATH, multiple=True, help="Mask these too, one on each line.")
+@click.option(
+    "--keep", type=click.Choice(PERSONAL_KINDS), multiple=True, help="Do not take this kind as personal."
+)
+@click.option("--dry-run", is_flag=True, help="Read and report, but store nothing.")
+@pass_project
+def ingest(project: "Project", paths: tuple[Path, ...], **options: Any) -> None:
+    """Read dialogue logs: files, folders and .gz.
+
+    A bad record stops the run, and nothing is stored. Reading a log again adds nothing.
+    """
+    from turnmark.pipelines.ingest import ingest as pipeline
+
+    with terminal.progress("Reading") as progress:
+        result = pipeline.ingest(project, paths, progress=progress, **options)
+    _say_files(result)
+    amount = f"{terminal.count(result.dialogues, 'dialogue')} with {terminal.count(result.turns, 'turn')}"
+    known = f" {result.repeats:,} {'was' if result.repeats == 1 else 'were'} there already." * bool(
+        result.repeats
+    )
+    terminal.say(f"Read {amount}, and stored nothing." if options["dry_run"] else f"Stored {amount}.{known}")
+    if result.masked:
+        terminal.say(
+            f"Masked {pipeline.describe_finds(result.personal) or 'nothing: no personal data was found'}."
+        )
+    if result.dropped:
+        terminal.say(f"{terminal.count(result.dropped, 'turn')} with personal data will make no items.")
+    if result.skipped:
+        more = f", of which these are the first {len(result.errors):,}" * (
+            result.skipped > len(result.errors)
+        )
+        terminal.say(f"Skipped {terminal.count(result.skipped, 'bad record')}{more}:")
+        for error in result.errors:
+            terminal.say(f"  {error}")
+    for warning in result.warnings:
+        terminal.warn(warning)
+
+
+def _say_files(result: "Ingested") -> None:
+    rows = [(str(file.path), file.format, file.encoding, file.dialogues, file.turns) for file in result.files]
+    if len(rows) > _MOST_SHOWN:
+        rest = result.files[_MOST_SHOWN - 1 :]
+        totals = sum(file.dialogues for file in rest), sum(file.turns for file in rest)
+        rows[_MOST_SHOWN - 1 :] = [(f"{len(rest):,} more files", "", "", *totals)]
+    terminal.say_table(["file", "format", "encoding", "dialogues", "turns"], rows)
+    speakers = [f"{name or '(none)'} {turns:,}" for name, turns in result.speakers.items()]
+    terminal.say(f"\nTurns by speaker: {', '.join(speakers[:8])}{', …' * (len(speakers) > 8)}")
+
+
+@click.command("import")
+@click.argument("stage")
+@click.argument("path", type=PATH)
+@click.option("--worker", metavar="NAME", help="Who made them, if the file does not say.")
+@click.option(
+    "--kind",
+    type=click.Choice(["human", "model", "simulated"], case_sensitive=False),
+    default="human",
+    show_default=True,
+    help="What these workers are.",
+)
+@click.option("--item-column", metavar="NAME", help="The column of item ids, if it has an unusual name.")
+@click.option("--worker-column", metavar="NAME", help="The column of workers, likewise.")
+@click.option("--label-column", metavar="NAME", help="The column of labels, likewise.")
+@click.option("--wide", metavar="NAME", multiple=True, help="A worker's column in a wide table. Give each.")
+@click.option("--prefix", default="", help="Goes before every id in the file.")
+@_sheet
+@_encoding
+@pass_project
+def import_(project: "Project", stage: str, path: Path, **options: Any) -> None:
+    """Read judgements that were made elsewhere.
+
+    PATH is a table with item, worker and label, a table with a column for each worker, the same as
+    JSON lines, a brat folder, or a Batch Results file. Importing it again adds nothing.
+    """
+    from turnmark.pipelines.importing.importing import import_judgements
+
+    result = import_judgements(project, stage, path, **options)
+    details = ", ".join(f"{name}: {count:,}" for name, count in result.details.items() if count)
+    terminal.say(f'Stored {terminal.count(result.judgements, "judgement")} in stage "{stage}" ({details}).')
+    if result.superseded:
+        terminal.say(
+            f"{terminal.count(result.superseded, 'earlier judgement')} in the project gave way to these."
+        )
+    if result.repeats:
+        terminal.say(f"{result.repeats:,} {'was' if result.repeats == 1 else 'were'} there already.")
+    for warning in result.warnings:
+        terminal.warn(warning)
+
+
+COMMANDS = [ingest, import_]
