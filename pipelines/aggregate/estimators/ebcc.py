@@ -11,12 +11,14 @@ from turnmark.pipelines.aggregate.estimators.votes import Floats, Votes, converg
 
 _SUBTYPE_PRIOR = 0.1  # in all; so small that subtypes which explain nothing die out
 _RIGHT_PRIOR, _WRONG_PRIOR = 4.0, 1.0
+_MOST_CELLS = 20_000_000  # of one array: 160 MB
 
 
 def ebcc(votes: Votes, *, subtypes: int = 10, iterations: int = 200, tolerance: float = 1e-3) -> Floats:
-    """Mean-field variational Bayes, with the paper's priors."""
+    """Mean-field variational Bayes, with the paper's priors. A huge study gets fewer subtypes."""
     shares = votes.shares()
     items, labels = shares.shape
+    subtypes = max(1, min(subtypes, _MOST_CELLS // (labels * max(votes.matrix.shape))))
     label_prior = shares.sum(axis=0)
     confusion_prior = np.repeat(np.where(votes.chosen(), _RIGHT_PRIOR, _WRONG_PRIOR), subtypes, axis=1)
     row_prior = _RIGHT_PRIOR + _WRONG_PRIOR * (labels - 1)

@@ -38,6 +38,11 @@ class Votes:
         """Sums rows that stand for answers into a row for each worker."""
         return np.add.reduceat(values, np.flatnonzero(np.diff(self.worker, prepend=-1)))
 
+    def by_label(self, values: Floats) -> Floats:
+        """Sums rows that stand for answers into a row for each label."""
+        answers = np.arange(len(self.label))
+        return sparse.csr_array((np.ones(len(answers)), (self.label, answers))) @ values
+
     def chosen(self) -> NDArray[np.bool_]:
         """Answers by labels: true at the answer's own label."""
         return self.label[:, None] == np.arange(self.labels)

@@ -53,13 +53,17 @@ def find_flags(records: StageRecords, *, count_models: bool = False) -> Flags:
 
     question = records.stage.question
     answers = Answers.of(rows.assign(seconds=rows["seconds"].where(timed)), workers.of, peer, question)
-    agreement, habits, speed = Agreement(answers, workers), Habits(answers), Speed(answers, workers)
+    agreement, speed = Agreement(answers, workers), Speed(answers, workers)
     guessing = Guessing(answers, workers) if question.exclusive else None
+    habits = Habits(answers, guessing.support if guessing else None)
 
     def examine(groups: Groups, failures: Findings) -> pd.DataFrame:
         signals = {"checks": failures, "agreement": agreement.findings(groups)}
-        signals["guessing"] = guessing.findings(groups) if guessing else {}
-        signals["constant"] = habits.constant(groups, suspects=signals["agreement"] | signals["guessing"])
+        skilled = np.zeros(groups.count, dtype=bool)
+        if guessing:
+            signals["guessing"], skilled = guessing.examine(groups)
+        suspects = signals["agreement"] | signals.get("guessing", {})
+        signals["constant"] = habits.constant(groups, suspects=suspects, skilled=skilled)
         signals |= {"cycle": habits.cycles(groups), "speed": speed.findings(groups)}
         return _verdicts(groups, signals).assign(
             agreement=groups.mean(agreement.shares), seconds=groups.mean(answers.seconds)
@@ -77,9 +81,8 @@ def find_flags(records: StageRecords, *, count_models: bool = False) -> Flags:
 
 def _examined(records: StageRecords, count_models: bool) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     """The judgements to examine, which of them count, and which have a time worth comparing."""
-    rows, exclusions = records.judgements, records.exclusions
-    keep = rows["standing"] != "superseded"
-    keep &= ~rows["exclusion"].isin(exclusions.loc[exclusions["cause"] == "pilot", "exclusion"])
+    rows = records.judgements
+    keep = ~rows["standing"].isin(["superseded", "aside"])
     rows = rows.loc[keep, ["item", "worker", "label", "standing", "exclusion", "page", "batch", "seconds"]]
     model = rows["worker"].isin(records.workers.loc[records.workers["kind"] == "model", "worker"])
     peer = (rows["standing"] == "counted") & rows["exclusion"].isna() & (count_models | ~model)

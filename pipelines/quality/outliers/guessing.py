@@ -6,9 +6,11 @@ other workers alone. Only cells that got a vote are kept, so the number of label
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from turnmark.pipelines.quality.outliers.answers import Answers
 from turnmark.pipelines.quality.outliers.groups import (
+    Codes,
     Findings,
     Floats,
     Groups,
@@ -19,13 +21,18 @@ from turnmark.pipelines.quality.outliers.groups import (
 )
 
 _ROUNDS = 12
+_LEAST_ITEMS = 5
+_HABIT_PRIOR = 3.0  # guesses in the crowd's proportions, for an honest worker
 _PRIOR_JUDGEMENTS = 4.0  # at the crowd's rate of knowing, for each worker
-_TOLERATED = 0.8  # of a good worker's rate of knowing
-_GOOD = 0.6  # the quantile of a good worker
-_LEAST_KNOWING = 0.25  # below this the crowd itself is too near chance to be a yardstick
+_BEST = 0.9  # the quantile of the best workers
+_TRYING = 0.25  # of the best workers' rate of knowing
+_ABOVE_MEDIAN, _MOST_KNOWING = 1.1, 0.85
+_LEAST_KNOWING = 0.2  # below this the crowd itself is too near chance to be a yardstick
 
 
 class Guessing:
+    """`support` is the probability that each judgement is right, going by the other workers."""
+
     def __init__(self, answers: Answers, workers: Groups) -> None:
         self._answers, self._labels = answers, len(answers.habits)
         self._cell_item, self._cell_label = np.zeros((2, answers.member.max() + 1), dtype=np.intp)
@@ -41,11 +48,16 @@ class Guessing:
             knowing = rates[answers.worker]
             guessing = (1 - knowing) * self._habit(workers, pair, self._compared - knew)
             common = np.bincount(answers.habit, knew * answers.peer) + 1
-            self._support = self._others_support(np.log1p(knowing / guessing), common / common.sum())
-            knew = self._compared * knowing * self._support / (knowing * self._support + guessing)
-        self._honest = _TOLERATED * typical(rates, judged, _GOOD)
+            self.support = self._others_support(np.log1p(knowing / guessing), common / common.sum())
+            knew = self._compared * knowing * self.support / (knowing * self.support + guessing)
+        guesses = np.bincount(answers.habit, (self._compared - knew) * answers.peer) + 1
+        self._usual = (guesses / guesses.sum())[answers.habit]
+        # A good worker is a little better than the median of those who try.
+        best = typical(rates, judged, _BEST)
+        good = _ABOVE_MEDIAN * typical(rates, judged * (rates > _TRYING * best))
+        self._honest = min(good, best, _MOST_KNOWING)
 
-    def _habit(self, groups: Groups, pair: np.ndarray, guessed: Floats) -> Floats:
+    def _habit(self, groups: Groups, pair: Codes, guessed: Floats) -> Floats:
         """How often each judgement's label is its group's guess."""
         return (summed(pair, guessed) + 1 / self._labels) / (groups.total(guessed) + 1)[groups.of]
 
@@ -63,24 +75,33 @@ class Guessing:
         own = mass[answers.member] * np.exp(-weight)
         return own / (own + rivals[answers.member])
 
-    def findings(self, groups: Groups) -> Findings:
-        """Flags groups that pure habit explains far better than an honest worker's mix does."""
-        if not self._honest >= _LEAST_KNOWING:
-            return {}
+    def examine(self, groups: Groups) -> tuple[Findings, NDArray[np.bool_]]:
+        """Flags groups that habit alone explains far better than a good worker's mix does, unless they
+        show some skill: a large sample tells any middling worker from a good one. Also says which do."""
         pair, compared = pair_codes(groups.of, self._answers.habit), self._compared
-        by_habit = habit = self._habit(groups, pair, compared.astype(float))
-        knowing = self._honest * self._support
-        for _ in range(4):
-            guessing = (1 - self._honest) * habit
-            habit = self._habit(groups, pair, compared * guessing / (guessing + knowing))
-        odds = groups.total(compared * np.log(by_habit / (knowing + (1 - self._honest) * habit)))
-        self.odds = odds
+        own, usual = self._habit(groups, pair, compared.astype(float)), self._usual
+
+        def odds_against(knowing: float) -> Floats:
+            """Log odds of habit alone against this rate of knowing, with the habit that suits it."""
+            knew, habit = knowing * self.support, usual
+            for _ in range(3):
+                guessed = compared * (1 - knew / (knew + (1 - knowing) * habit))
+                habit = summed(pair, guessed) + _HABIT_PRIOR * usual
+                habit /= (groups.total(guessed) + _HABIT_PRIOR)[groups.of]
+            return groups.total(compared * np.log(own / (knew + (1 - knowing) * habit)))
+
+        if not self._honest >= _LEAST_KNOWING:
+            return {}, np.zeros(groups.count, dtype=bool)
+        odds, skilled = odds_against(self._honest), odds_against(self._honest / 3) < -groups.bar
+        # On skewed labels, using all keys alike is itself a sign, and no habit should excuse it.
+        as_the_crowd = self._honest * self.support + (1 - self._honest) * usual
+        odds = np.maximum(odds, -groups.total(compared * np.log(self._labels * as_the_crowd)))
         items = groups.total(compared).astype(int)
         return {
-            group: f"The answers to {counted(items[group], 'item')} are {_times(odds[group])} times as likely "
-            "from someone who ignores the item as from an honest worker."
-            for group in np.flatnonzero(odds > groups.bar).tolist()
-        }
+            group: f"The answers to {counted(items[group], 'item')} are {_times(odds[group])} times as "
+            "likely from someone who ignores the item as from a good worker."
+            for group in np.flatnonzero((odds > groups.bar) & ~skilled & (items >= _LEAST_ITEMS)).tolist()
+        }, skilled
 
 
 def _times(log_odds: float) -> str:

@@ -1,6 +1,7 @@
 """The tests for one answer given again and again, and for answers given in a cycle."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from turnmark.pipelines.quality.outliers.answers import Answers
 from turnmark.pipelines.quality.outliers.groups import (
@@ -22,7 +23,8 @@ _MOST_WORDS = 80
 
 
 class Habits:
-    def __init__(self, answers: Answers) -> None:
+    def __init__(self, answers: Answers, support: Floats | None) -> None:
+        """`support` is the probability that each answer is right, where there is a model for it."""
         self._answers = answers
         peer, habit = answers.peer, answers.habit
         on_item = ratio(
@@ -34,9 +36,11 @@ class Habits:
         )
         self._on_item = on_item
         self._shared: Floats = np.where(np.isnan(on_item), anywhere, on_item)
+        self._likely = self._shared if support is None else np.where(np.isnan(on_item), anywhere, support)
 
-    def constant(self, groups: Groups, *, suspects: Findings) -> Findings:
-        """`suspects` are flagged already, so their repeats need not be improbable to be worth a mention."""
+    def constant(self, groups: Groups, *, suspects: Findings, skilled: NDArray[np.bool_]) -> Findings:
+        """`suspects` are flagged already, so their repeats need not be improbable to be worth a mention.
+        The `skilled` are only cautious: their few other answers are right."""
         answers = self._answers
         repeats = np.bincount(pair := pair_codes(groups.of, answers.habit))[pair]
         usual = repeats >= np.maximum(_NEARLY_ALWAYS * groups.sizes[groups.of], _LEAST_REPEATS)
@@ -44,8 +48,9 @@ class Habits:
         habit = np.zeros(groups.count, dtype=np.intp)
         habit[groups.of[usual]] = answers.habit[usual]
         others = groups.mean(np.where(usual, self._shared, np.nan))
-        share, ceiling = ratio(times, groups.sizes), 1 - _TOLERATED * (1 - others)
-        improbable = groups.sizes * surprise(share, ceiling) > groups.bar
+        likely = groups.mean(np.where(usual, self._likely, np.nan))
+        share, ceiling = ratio(times, groups.sizes), 1 - _TOLERATED * (1 - likely)
+        improbable = (groups.sizes * surprise(share, ceiling) > groups.bar) & ~skilled
         improbable[list(suspects)] = True
         return {
             group: f"Gave {_short(answers.habits[habit[group]])} on {times[group]:,.0f} of "
