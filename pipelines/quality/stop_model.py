@@ -1,0 +1,167 @@
+"""How likely an item's leading label is to win, had it got all its judgements.
+
+An item has a leading label and a clarity: the share of attentive workers who give that label. The rest
+pick a rival. A worker attends with a probability of their own, and otherwise answers by the crowd's habit.
+The votes so far say which kind of item this is, and the votes to come are binomial for each kind.
+
+The server imports this module, so it must not import pandas.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+from scipy import sparse, special
+
+Floats = NDArray[np.float64]
+Votes = Sequence[tuple[int, str]]  # the worker's pk and the label
+
+LEAST_ITEMS = 50  # with three votes or more, before there is a model
+_LEAST_VOTES = 2  # no item stops on one worker's word
+_CLARITIES = np.array([0.99, 0.9, 0.75, 0.55, 0.35, 0.1])  # from chance, 0, to certainty, 1
+_PRIOR_JUDGEMENTS = 10.0  # at the crowd's attention, for each worker
+_ROUNDS = 30
+
+
+@dataclass(frozen=True)
+class StopModel:
+    """`kinds` is labels by clarities: the share of items of each kind. `rivals` is labels by labels."""
+
+    labels: list[str]
+    kinds: list[list[float]]
+    rivals: list[list[float]]
+    habit: list[float]
+    usual_attention: float
+    attention: dict[int, float]
+    _wins: dict[tuple[str, int, int], Floats] = field(default_factory=dict, compare=False, repr=False)
+
+    def to_json(self) -> str:
+        stored = {
+            name: getattr(self, name) for name in ("labels", "kinds", "rivals", "habit", "usual_attention")
+        }
+        return orjson.dumps({**stored, "attention": list(self.attention.items())}).decode()
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        stored = orjson.loads(text)
+        return cls(**{**stored, "attention": dict(stored["attention"])})
+
+    def decide(self, votes: Votes, target: int, probability: float) -> tuple[int, str | None]:
+        """The fewest further votes that could make one label this likely to win, and the label if it is now.
+
+        If none could, all that are missing. The exact rule may need fewer, since it also sees a split.
+        """
+        missing = max(0, target - len(votes))
+        counts = Counter(label for _, label in votes)
+        if not counts.keys() <= self._attentive.keys():
+            return missing, None
+        belief = self._prior
+        for worker, label in votes:
+            belief = belief * self._chance(label, self.attention.get(worker, self.usual_attention))
+            belief /= belief.sum()
+        top = max(counts.values(), default=0)
+        # In a tie, the label that the next worker most likely gives.
+        leader = max(
+            (label for label in self.labels if counts[label] == top),
+            key=lambda label: belief @ self._attentive[label],
+        )
+        for more in range(missing):
+            wins = self._win(leader, missing - more, target // 2 + 1 - top - more)
+            if len(votes) + more >= _LEAST_VOTES and belief @ wins >= probability:
+                return more, None if more else leader
+            belief = belief * self._attentive[leader]
+            belief /= belief.sum()
+        return missing, None
+
+    @cached_property
+    def _prior(self) -> Floats:
+        return np.ravel(self.kinds) / np.sum(self.kinds)
+
+    @cached_property
+    def _attentive(self) -> dict[str, Floats]:
+        return dict(zip(self.labels, _attentive(np.array(self.rivals)), strict=True))
+
+    @cached_property
+    def _habit(self) -> dict[str, float]:
+        return dict(zip(self.labels, self.habit, strict=True))
+
+    def _chance(self, label: str, attention: float) -> Floats:
+        """Of a vote for `label`, on each kind of item."""
+        return attention * self._attentive[label] + (1 - attention) * self._habit[label]
+
+    def _win(self, label: str, missing: int, lacking: int) -> Floats:
+        """The chance that `label` gets the votes that it lacks from those missing, for each kind of item."""
+        key = label, missing, lacking
+        if key not in self._wins:
+            most_failures = min(missing - lacking, missing)
+            chance = self._chance(label, self.usual_attention)
+            self._wins[key] = (
+                special.bdtr(most_failures, missing, 1 - chance) if lacking <= missing else 0 * chance
+            )
+        return self._wins[key]
+
+
+def _attentive(rivals: Floats) -> Floats:
+    """Labels by kinds of item: what an attentive worker answers."""
+    labels = len(rivals)
+    clarity = 1 / labels + (1 - 1 / labels) * _CLARITIES
+    return (np.eye(labels)[:, :, None] * clarity + rivals.T[:, :, None] * (1 - clarity)).reshape(labels, -1)
+
+
+def _shares(counts: Floats) -> Floats:
+    return counts / counts.sum(axis=-1, keepdims=True)
+
+
+def fit(items: Sequence[Votes], labels: Sequence[str]) -> StopModel | None:
+    """From all the votes of each of some items. None if they are too few.
+
+    Items that stopped early may be among them. They would bias a count of agreement, but not a
+    likelihood: whether an item stops depends only on votes that were seen.
+    """
+    if sum(len(votes) >= 3 for votes in items) < LEAST_ITEMS:
+        return None
+    answers: dict[tuple[int, str], int] = {}
+    columns = [answers.setdefault(vote, len(answers)) for votes in items for vote in votes]
+    starts = np.cumsum([0, *map(len, items)])
+    matrix = sparse.csr_array((np.ones(len(columns)), columns, starts))
+    pks, worker = np.unique([pk for pk, _ in answers], return_inverse=True)
+    size, codes = len(labels), {name: code for code, name in enumerate(labels)}
+    label = np.array([codes[name] for _, name in answers])
+    given = np.bincount(columns)
+    judged = np.bincount(worker, given)
+    by_label = sparse.csr_array((np.ones(len(label)), (label, np.arange(len(label)))), (size, len(label)))
+
+    # Expectation maximisation. The priors keep every kind of item possible, however easy those seen were.
+    others = 1 - np.eye(size)
+    habit, rivals = _shares(by_label @ given + 1.0), _shares(others)
+    kinds = np.outer(habit, np.full(len(_CLARITIES), 1 / len(_CLARITIES)))
+    usual, attention = 0.9, np.full(len(pks), 0.9)
+    for _ in range(_ROUNDS):
+        attending = attention[worker, None] * _attentive(rivals)[label]
+        either = attending + ((1 - attention[worker]) * habit[label])[:, None]
+        belief = special.softmax(matrix @ np.log(either) + np.log(kinds.ravel()), axis=1)
+        attended = (matrix.T @ belief) * attending / either
+        of_answer = attended.sum(axis=1)
+
+        usual = (of_answer.sum() + 1) / (judged.sum() + 2)
+        attention = (np.bincount(worker, of_answer) + _PRIOR_JUDGEMENTS * usual) / (
+            judged + _PRIOR_JUDGEMENTS
+        )
+        habit = _shares(by_label @ (given - of_answer) + 1)
+        rivals = _shares(((by_label @ attended).reshape(size, size, -1).sum(axis=2).T + 2 / size) * others)
+        seen = belief.sum(axis=0).reshape(size, -1)
+        kinds = seen + len(_CLARITIES) * _shares(seen.sum(axis=0) + 1)
+        kinds = _shares(kinds) * _shares(seen.sum(axis=1) + 1)[:, None]
+    return StopModel(
+        labels=list(labels),
+        kinds=kinds.tolist(),
+        rivals=rivals.tolist(),
+        habit=habit.tolist(),
+        usual_attention=float(usual),
+        attention=dict(zip(pks.tolist(), np.minimum(attention, 0.999).round(3).tolist(), strict=True)),
+    )
