@@ -9,6 +9,8 @@ import sqlalchemy as sa
 from click.testing import CliRunner
 from hypothesis import settings
 
+from tests.support.browser import chromium, new_page, page  # noqa: F401
+from tests.support.study import Study
 from turnmark.cli import main
 
 os.environ.update(
@@ -59,8 +61,6 @@ def postgres_url():
 @pytest.fixture
 def study(tmp_path, run, request, monkeypatch):
     """Makes a built project: `study(crowd={"judgements": 2}, items=20)`. See tests/support/study.py."""
-    from tests.support.study import Study
-
     if os.environ.get("TURNMARK_TEST_POSTGRES"):
         monkeypatch.setenv("TURNMARK_DATABASE_URL", request.getfixturevalue("postgres_url"))
     made = []

@@ -109,7 +109,7 @@ def _drop_items(connection: sa.Connection, stage: "OpenStage") -> None:
     )
     if connection.scalar(sa.select(sa.or_(*in_use))):
         raise InputError(
-            f'stage "{stage.name}" has judgements, so its items stay. Ask the new question in a stage with another name.'
+            f'stage "{stage.name}" has judgements, so its items stay. Use a stage with another name.'
         )
     connection.execute(tasks.delete().where(tasks.c.item.in_(own)))
     for table in (pages, occurrences):

@@ -1,0 +1,81 @@
+PYTHON ?= python3
+PORT ?= 8000
+PROTOCOL ?= intent
+
+BIN := .venv/bin
+CORE := .venv/core-installed
+DEV := .venv/dev-installed
+PYTEST := $(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+.PHONY: help install demo serve aggregate release test test-postgres test-faults test-outside test-models \
+	lint format bench constraints
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' Makefile
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+$(CORE): pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet -c constraints.txt -e .
+	@touch $@
+
+$(DEV): pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
+	@touch $(CORE) $@
+
+install: $(DEV) ## Create .venv with every extra, and get a Chromium for the tests
+	@scripts/browser.sh
+
+demo: $(CORE) ## Take the samples from log to labels, with simulated workers
+	@scripts/demo.sh
+
+serve: $(CORE) ## Serve PROJECT=DIR, or else a sample to try (PROTOCOL=intent, clarification or reference)
+ifdef PROJECT
+	@$(BIN)/turnmark -C "$(PROJECT)" serve --port $(PORT)
+else
+	@scripts/playground.sh $(PROTOCOL) $(PORT)
+endif
+
+aggregate: $(CORE) ## Labels, agreement and outliers for PROJECT=DIR (default: the demo's intent study)
+	@$(BIN)/turnmark -C "$(or $(PROJECT),demo/intent)" aggregate $(STAGE) $(ARGS)
+
+release: $(CORE) ## Freeze PROJECT=DIR as VERSION=X.Y.Z; ARGS passes flags on
+	$(if $(VERSION),,$(error Give a version: make release VERSION=1.0.0 PROJECT=DIR))
+	@$(BIN)/turnmark -C "$(or $(PROJECT),demo/intent)" release $(VERSION) $(ARGS)
+
+test: install ## The main suite, Chromium included
+	$(PYTEST)
+
+test-postgres: install ## The tests of the store and the API, on a throwaway PostgreSQL
+	$(BIN)/python -m tests.support.postgres $(PYTEST) \
+		tests/pipelines/store tests/pipelines/project tests/pipelines/build tests/pipelines/annotate \
+		tests/pipelines/quality tests/pipelines/crowd tests/pipelines/release tests/annotation_ui \
+		-m 'not browser and not faults and not outside and not models and not manual'
+
+test-faults: install ## Kills, restarts and full disks
+	$(PYTEST) -m faults
+
+test-outside: install ## Installed packages, and other tools that read our files
+	$(BIN)/python -m pytest -q -m outside
+
+test-models: install ## Baselines that download an encoder or train on a whole corpus
+	$(BIN)/python -m pytest -q -m models
+
+lint: $(DEV) ## ruff on all code, mypy on the source, and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+format: $(DEV) ## Format the code
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+bench: install ## Every benchmark, or BENCH="NAME..."
+	$(BIN)/python -m benchmarks $(BENCH)
+
+constraints: ## Pin the newest versions in constraints.txt
+	$(PYTHON) -m venv --clear .envs/pins
+	.envs/pins/bin/pip install --quiet -e '.[dev]'
+	.envs/pins/bin/pip freeze --exclude-editable > constraints.txt

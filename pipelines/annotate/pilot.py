@@ -1,0 +1,59 @@
+"""Setting a pilot's judgements aside."""
+
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+
+from turnmark.pipelines.annotate.pages import withdraw_pages
+from turnmark.pipelines.annotate.places import refresh
+from turnmark.pipelines.store.events import log_event
+from turnmark.pipelines.store.tables import (
+    PageState,
+    Standing,
+    TaskState,
+    enrolments,
+    items,
+    judgements,
+    pages,
+    tasks,
+)
+from turnmark.schemas.errors import InputError
+
+if TYPE_CHECKING:
+    from turnmark.pipelines.project.project import Project
+
+
+def set_aside_pilot(project: "Project", stage: str) -> int:
+    """The pilot's judgements are kept but count no more, and its items are asked again, of the same workers too.
+
+    Returns how many were set aside. The items become ordinary ones, so doing it twice loses nothing.
+    """
+    opened = project.stage(stage)
+    with project.store.write() as connection:
+        pilot = sa.select(items.c.pk).where(items.c.stage == opened.pk, items.c.pilot)
+        pks = connection.scalars(pilot).all()
+        if not pks:
+            raise InputError(f'stage "{stage}" has no pilot. `turnmark build {stage} --pilot N` makes one.')
+        holding = sa.select(pages.c.worker).where(pages.c.stage == opened.pk, pages.c.state == PageState.OPEN)
+        for worker in set(connection.scalars(holding)):
+            withdraw_pages(connection, project, worker, opened.pk)
+        lapsed = pages.update().where(pages.c.stage == opened.pk, pages.c.state == PageState.LAPSED)
+        connection.execute(
+            lapsed.where(pages.c.pk.in_(sa.select(tasks.c.page).where(tasks.c.item.in_(pilot)))).values(
+                state=PageState.CLOSED
+            )
+        )
+        current = judgements.c.item.in_(pilot) & judgements.c.standing.not_in(
+            [Standing.SUPERSEDED, Standing.ASIDE]
+        )
+        count = connection.execute(
+            judgements.update().where(current).values(standing=Standing.ASIDE)
+        ).rowcount
+        connection.execute(tasks.update().where(tasks.c.item.in_(pilot)).values(state=TaskState.EXPIRED))
+        connection.execute(
+            items.update().where(items.c.stage == opened.pk, items.c.pilot).values(pilot=False)
+        )
+        connection.execute(enrolments.update().where(enrolments.c.stage == opened.pk).values(cursor=-1))
+        refresh(connection, opened, pks)
+        log_event(connection, "set-aside", stage=opened.pk, judgements=count)
+        return count
