@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from turnmark.pipelines.aggregate.agreement.intervals import Codes
+from turnmark.pipelines.aggregate.decisions import dialogues_of
 from turnmark.pipelines.aggregate.split_rule import Mask
 from turnmark.schemas.questions import ChoiceQuestion
 
@@ -50,7 +51,7 @@ class Ballots:
         prints = np.zeros(len(workers), np.uint64)
         np.add.at(prints, worker, pd.util.hash_array(item * max(len(members), 1) + answer))
         order = np.argsort(prints, kind="stable")
-        dialogue = pd.factorize(items["dialogue"].fillna(items["item"]))[0]
+        dialogue = pd.factorize(dialogues_of(items))[0]
         return cls(
             ids, pd.Index(workers)[order], labels, members, question.multiple, dialogue,
             item, np.argsort(order)[worker], answer,

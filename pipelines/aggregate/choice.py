@@ -47,23 +47,10 @@ def aggregate_choice(records: StageRecords, options: Options) -> Aggregate:
     row = np.argsort(code)
     items = records.items.iloc[row]
 
-    verdicts = _Verdicts.pending(ballots.items)
-    split_label = records.stage.decide.split_label
-    won, lost = won_and_lost(ballots.votes, ballots.judged, items["target"].fillna(0).to_numpy(np.int64))
-    split = lost.all(axis=1) & (ballots.judged > 0) & question.exclusive
-    probabilities = skill = None
-    if options.method == "majority":
-        _vote(verdicts, ballots, question, won, lost)
-        verdicts.decide(split, split_label or "", Reason.SPLIT)
-        if options.plurality and split.any():
-            verdicts.decide(split & _lone(ballots.votes), _top(ballots, ballots.votes), Reason.PLURALITY)
-        stopped = items[items["stopped"].astype(bool)].dropna(subset="estimate")
-        verdicts.adopt(stopped.set_index("item")["estimate"], Reason.ESTIMATED)
-    else:
-        probabilities, skill = _estimate(ballots, options.method)
-        _weigh(verdicts, ballots, question, probabilities, split_label)
-    verdicts.adopt(decisions.senior_labels(records, counted), Reason.ADJUDICATED, split)
-    verdicts.adopt(decisions.adjudicated_labels(records), Reason.ADJUDICATED)
+    weighed = options.method != "majority"
+    probabilities, skill = _estimate(ballots, options.method) if weighed else (None, None)
+    senior = decisions.senior_labels(records, counted)
+    verdicts = _decide(records, items, ballots, probabilities, senior, options.plurality)
 
     columns = {"label": verdicts.label, "reason": verdicts.reason, "judgements": ballots.judged}
     columns |= {f"votes_{label}": ballots.votes[:, at] for at, label in enumerate(ballots.labels)}
@@ -76,7 +63,7 @@ def aggregate_choice(records: StageRecords, options: Options) -> Aggregate:
 
     measured = ballots.on(decisions.measured_items(records)[row])
     summary = {
-        "labels": _label_counts(labels["label"], question, split_label),
+        "labels": _label_counts(labels["label"], question, records.stage.decide.split_label),
         "agreement": choice_figures.agreement(measured, question.ordinal, intervals=options.intervals),
     }
     if not options.details:
@@ -86,10 +73,44 @@ def aggregate_choice(records: StageRecords, options: Options) -> Aggregate:
     if question.exclusive:
         tables["confusions"] = choice_figures.confusions(measured)
     workers = pd.DataFrame({"worker": ballots.workers} | ({} if skill is None else {"skill": skill}))
-    short = int(((ballots.judged > 0) & ~won.any(axis=1) & ~lost.all(axis=1)).sum())
-    if skill is not None and short and question.exclusive:
-        warnings.append(f"{short:,} of the estimated labels are for items that still await judgements.")
+    if weighed and (short := int(((ballots.judged > 0) & (ballots.judged < items["target"])).sum())):
+        warnings.append(
+            f"{short:,} of the estimated labels are for items with fewer judgements than their target."
+        )
     return Aggregate(labels, summary, workers, pairs, tables, tuple(warnings))
+
+
+def _decide(
+    records: StageRecords,
+    items: pd.DataFrame,
+    ballots: Ballots,
+    probabilities: Floats | None,
+    senior: pd.Series,
+    plurality: bool,
+) -> _Verdicts:
+    """The votes or the probabilities first, then the senior worker, then adjudications."""
+    question = cast(ChoiceQuestion, records.stage.question)
+    verdicts = _Verdicts.pending(ballots.items)
+    split_label = records.stage.decide.split_label
+    target = items["target"].fillna(0).to_numpy(np.int64)
+    won, lost = won_and_lost(ballots.votes, ballots.judged, target)
+    split = lost.all(axis=1) & (ballots.judged > 0) & question.exclusive
+    if probabilities is None:
+        _vote(verdicts, ballots, question, won, lost)
+        verdicts.decide(split, split_label or "", Reason.SPLIT)
+        if plurality and split.any():
+            verdicts.decide(split & _lone(ballots.votes), _top(ballots, ballots.votes), Reason.PLURALITY)
+        stopped = items[items["stopped"].astype(bool)].dropna(subset="estimate")
+        verdicts.adopt(stopped.set_index("item")["estimate"], Reason.ESTIMATED)
+    else:
+        _weigh(verdicts, ballots, question, probabilities, split_label)
+    if question.multiple and len(senior):
+        tied = 2 * ballots.votes == np.maximum(target, ballots.judged)[:, None]
+        _break_ties(verdicts, ballots, question, senior, won, tied & (won | lost).all(axis=1, keepdims=True))
+    else:
+        verdicts.adopt(senior, Reason.ADJUDICATED, split)
+    verdicts.adopt(decisions.adjudicated_labels(records), Reason.ADJUDICATED)
+    return verdicts
 
 
 def _vote(verdicts: _Verdicts, ballots: Ballots, question: ChoiceQuestion, won: Mask, lost: Mask) -> None:
@@ -98,6 +119,17 @@ def _vote(verdicts: _Verdicts, ballots: Ballots, question: ChoiceQuestion, won: 
         verdicts.decide(settled, _set_texts(won, question), Reason.MAJORITY)
     elif won.any():
         verdicts.decide(won.any(axis=1), _top(ballots, won), Reason.MAJORITY)
+
+
+def _break_ties(
+    verdicts: _Verdicts, ballots: Ballots, question: ChoiceQuestion, senior: pd.Series, won: Mask, tied: Mask
+) -> None:
+    """A member of a set with exactly half of the votes goes the senior worker's way."""
+    code, texts = pd.factorize(senior.reindex(ballots.items))
+    chosen = np.array([[label in question.members(text) for label in ballots.labels] for text in texts])
+    verdicts.decide(
+        tied.any(axis=1) & (code >= 0), _set_texts(won | tied & chosen[code], question), Reason.ADJUDICATED
+    )
 
 
 def _weigh(

@@ -33,3 +33,9 @@ def senior_labels(records: StageRecords, counted: pd.DataFrame) -> pd.Series:
         [name for name in records.workers["worker"] if name_key(name) == name_key(senior)] if senior else []
     )
     return counted[counted["worker"].isin(names)].set_index("item")["label"]
+
+
+def dialogues_of(items: pd.DataFrame) -> pd.Series:
+    """What intervals resample. An item with no dialogue stands for itself."""
+    known = items["dialogue"].notna()
+    return items["dialogue"].where(known, items["item"]) if known.any() else items["item"]

@@ -118,7 +118,7 @@ def _warnings(records: StageRecords, counted: pd.DataFrame, summary: dict[str, A
     judged = counted["item"].value_counts(sort=False)
     items = records.items[decisions.measured_items(records)]
     items = items[items["item"].map(judged).fillna(0).to_numpy() >= 2]
-    dialogues = items["dialogue"].fillna(items["item"]).nunique()
+    dialogues = decisions.dialogues_of(items).nunique()
     caution = "so its 95% intervals may miss the true value more often than 1 time in 20."
     if 0 < len(items) < RELIABLE_ITEMS and (summary["kind"] == "choice" or dialogues < RELIABLE_CLUSTERS):
         warnings.append(f"Agreement rests on a small sample ({len(items):,} of the items), {caution}")

@@ -5,6 +5,7 @@ import pandas as pd
 
 from turnmark.pipelines.aggregate.agreement.intervals import share
 from turnmark.pipelines.aggregate.agreement.pairs import cohen_kappa
+from turnmark.pipelines.aggregate.decisions import dialogues_of
 from turnmark.pipelines.aggregate.split_rule import Reason
 from turnmark.pipelines.store.records import StageRecords
 from turnmark.schemas.questions import Question
@@ -26,7 +27,7 @@ def compare_models(records: StageRecords, labels: pd.DataFrame) -> pd.DataFrame:
     people = records.counted()[["item", "worker", "label"]]
     everyone = records.counted(count_models=True)
     models = everyone[~everyone["worker"].isin(people["worker"].unique())]
-    dialogues = records.items.set_index("item")["dialogue"].dropna()
+    dialogues = dialogues_of(records.items).set_axis(records.items["item"])
     decided = labels[~labels["reason"].isin([Reason.PENDING.value, Reason.SPLIT.value])]
     rows = []
     for worker, answers in models[["item", "worker", "label"]].groupby("worker", observed=True):
@@ -48,7 +49,7 @@ def compare_models(records: StageRecords, labels: pd.DataFrame) -> pd.DataFrame:
 
 
 def _clusters(items: pd.Index, dialogues: pd.Series) -> np.ndarray:
-    return pd.factorize(dialogues.reindex(items).fillna(items.to_series()))[0]
+    return pd.factorize(dialogues.reindex(items))[0]
 
 
 def _mean_overlap(first: pd.DataFrame, second: pd.DataFrame, question: Question) -> pd.Series:

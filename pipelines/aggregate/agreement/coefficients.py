@@ -1,8 +1,8 @@
 """Agreement among any number of workers.
 
-`votes` is units by labels (dense or sparse), and `clusters` names each unit's dialogue. Units with fewer than two judgements
-are left out. A unit's part in the disagreement expected by chance is its first-order term, so that the
-intervals allow for the label shares being estimates too.
+`votes` is units by labels, dense or sparse, and `clusters` names each unit's dialogue. Units with fewer than
+two judgements are left out. A unit's part in the disagreement expected by chance is its first-order term, so
+that the intervals allow for the label shares being estimates too.
 """
 
 from typing import Any

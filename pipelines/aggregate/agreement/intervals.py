@@ -49,10 +49,11 @@ class Coefficient:
         return asdict(self)
 
 
-def _reach(variance: Floats, slope: Floats, clusters: NDArray[Any]) -> tuple[Floats, Floats]:
-    """The two roots of `shift² = t² (variance + slope * shift)`; NaN with fewer than two clusters."""
+def _reach(variance: Floats, slope: Floats, bend: Floats, clusters: NDArray[Any]) -> tuple[Floats, Floats]:
+    """The roots of `shift² = t² (variance + slope * shift - bend * shift²)`; NaN for a lone cluster."""
     sizes, size_of = np.unique(clusters, return_inverse=True)
     squared = stdtrit(np.where(sizes > 1, sizes - 1.0, np.nan), 0.975)[size_of] ** 2
+    squared /= 1 + squared * bend
     centre = squared * slope / 2
     half = np.sqrt(centre**2 + squared * variance)
     return centre - half, centre + half
@@ -77,11 +78,13 @@ def grouped_ratios(
     spread = np.bincount(group, squares)
     slope = np.bincount(group, squares * moved) / np.maximum(spread, 1e-24)
     slope -= 4 * np.bincount(group, moved * possible) / total
-    down, up = _reach(spread * (clusters - 1) / np.maximum(clusters, 1), slope, clusters)
+    widest = 2 if chance else 1  # the most that one pair of judgements adds to `possible`, in steps
+    bend = step * np.bincount(group, possible * np.minimum(possible, widest)) / total**2  # Wilson's 1 / n
+    down, up = _reach(spread * (clusters - 1) / np.maximum(clusters, 1), slope, bend, clusters)
     unseen = _UNSEEN * step
-    least = np.minimum(ratio + down, seen / (total + unseen * (2 if chance else 1)))
+    least = np.minimum(ratio + down, seen / (total + unseen * widest))
     most = np.maximum(ratio + up, (seen + unseen) / (total + unseen))
-    return 1 - ratio, 1 - np.minimum(most, np.maximum(ratio, 2 if chance else 1)), 1 - np.maximum(least, 0)
+    return 1 - ratio, 1 - np.minimum(most, np.maximum(ratio, widest)), 1 - np.maximum(least, 0)
 
 
 def cluster_codes(clusters: ArrayLike | None, units: int) -> Codes:
@@ -124,7 +127,7 @@ def share(
     intervals: bool = True,
     empty: str = "no item has two judgements",
 ) -> Coefficient:
-    """`sum(hits) / sum(totals)`: an exact-match rate, a pooled F1, or without `totals` a mean of fractions."""
+    """`sum(hits) / sum(totals)`: a rate of matches, a pooled F1, or without `totals` a mean of fractions."""
     found = np.asarray(hits, np.float64)
     possible = np.ones(len(found)) if totals is None else np.asarray(totals, np.float64)
     if possible.sum() <= 0:
@@ -161,6 +164,6 @@ def resampled(
     moved -= moved.mean()
     spread = (moved**2).sum(keepdims=True)
     slope = (moved**3).sum() / np.maximum(spread, 1e-24)
-    down, up = _reach(spread * (len(moved) - 1) / len(moved), slope, np.array([len(moved)]))
+    down, up = _reach(spread * (len(moved) - 1) / len(moved), slope, np.zeros(1), np.array([len(moved)]))
     low = max(value + down[0], 0 if value >= 0 else min(value, -1))
     return Coefficient.of(value, low, min(value + up[0], max(value, 1)), len(table))

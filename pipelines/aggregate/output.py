@@ -1,0 +1,71 @@
+"""Writes an aggregate's files, and leaves alone whatever else is in the folder."""
+
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from turnmark.pipelines.aggregate.report import build_report
+from turnmark.pipelines.aggregate.result import Aggregate
+from turnmark.pipelines.files.writing import atomic_folder, write_csv
+from turnmark.schemas.errors import InputError
+
+# One of these that a run does not write is left from an earlier run, and would contradict the rest.
+_TABLES = [
+    "labels", "pairs", "workers", "confusions", "flagged_submissions", "label_agreement", "labelled_items",
+    "labelled_turns", "models",
+]  # fmt: skip
+FILES = frozenset({"summary.json", "report.html", *(f"{name}.csv" for name in _TABLES)})
+
+
+def replace_folder(result: Aggregate, folder: Path, *, prompt: str = "") -> None:
+    """A reader, or a crash, finds all of the old files or all of the new."""
+    with atomic_folder(folder, replace=True) as draft:
+        _write(result, draft, prompt)
+        for other in folder.iterdir() if folder.exists() else ():
+            if other.name in FILES or (draft / other.name).exists():
+                continue
+            if other.is_symlink():
+                (draft / other.name).symlink_to(other.readlink())
+            elif other.is_dir():
+                shutil.copytree(other, draft / other.name, symlinks=True, copy_function=_carry_over)
+            else:
+                _carry_over(other, draft / other.name)
+
+
+def write_into(result: Aggregate, folder: Path) -> None:
+    """For a folder of the user's choice. If it holds other things, files are replaced one at a time."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError("this is a file. The output needs a folder.", folder)
+    if not folder.exists() or _swappable(folder):
+        replace_folder(result, folder)
+        return
+    with tempfile.TemporaryDirectory(prefix=".turnmark.", dir=folder) as draft:
+        _write(result, Path(draft), "")
+        for file in sorted(Path(draft).iterdir()):
+            file.replace(folder / file.name)
+
+
+def _swappable(folder: Path) -> bool:
+    """It holds an earlier output and nothing else, and no shell or mount would be left on the old folder."""
+    place = folder.resolve()
+    names = {file.name for file in place.iterdir()}
+    movable = place != Path.cwd() and not place.is_mount() and os.access(place.parent, os.W_OK)
+    return movable and "summary.json" in names and names <= FILES
+
+
+def _write(result: Aggregate, folder: Path, prompt: str) -> None:
+    tables = {"labels": result.labels, "pairs": result.pairs, "workers": result.workers, **result.tables}
+    for name, table in tables.items():
+        write_csv(table, folder / f"{name}.csv")
+    summary = json.dumps({**result.summary, "warnings": result.warnings}, indent=2, allow_nan=False)
+    (folder / "summary.json").write_text(f"{summary}\n", encoding="utf-8")
+    build_report(result, prompt=prompt).write(folder / "report.html")
+
+
+def _carry_over(source: str | Path, target: str | Path) -> None:
+    try:
+        os.link(source, target)
+    except OSError:  # the file system has no hard links
+        shutil.copy2(source, target)

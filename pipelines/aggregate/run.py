@@ -1,0 +1,96 @@
+"""`aggregate`, for a project's stage or for a table of judgements."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from turnmark.pipelines.aggregate import output
+from turnmark.pipelines.aggregate.derive import derive, known_method
+from turnmark.pipelines.aggregate.result import Aggregate
+from turnmark.pipelines.aggregate.table import table_records
+from turnmark.pipelines.aggregate.texts import labelled_texts
+from turnmark.schemas.errors import InputError
+
+if TYPE_CHECKING:
+    from turnmark.pipelines.project.project import Project
+
+
+def aggregate(
+    project: "Project",
+    stage: str,
+    *,
+    method: str = "majority",
+    count_models: bool = False,
+    write: bool = True,
+) -> Aggregate:
+    """Decides a stage's labels and measures agreement. With `write`, the files go to `out/STAGE/`.
+
+    `method` is majority, dawid-skene, mace, bwa, ebcc or auto. Model workers vote only with `count_models`.
+    """
+    from turnmark.pipelines.store.snapshot import read_stage
+
+    method, name = known_method(method), project.stage(stage).name
+    records = read_stage(project, name)
+    if records.items.empty:
+        raise InputError(f'stage "{name}" has no items. Run `turnmark build {name}` first.')
+    result = derive(records, method=method, count_models=count_models)
+    if records.stage.question.kind == "choice":
+        result = replace(result, tables={**result.tables, **labelled_texts(records, result.labels)})
+    if write:
+        output.replace_folder(result, project.folder / "out" / name, prompt=records.stage.question.prompt)
+    return result
+
+
+def aggregate_table(
+    table: str | PathLike[str] | pd.DataFrame,
+    *,
+    out: str | PathLike[str] | None = None,
+    method: str = "majority",
+    split: str | None = None,
+    labels: Sequence[str] | None = None,
+    ordinal: bool = False,
+    multiple: bool = False,
+    **reading: Any,
+) -> Aggregate:
+    """The same for judgements with no project: a file or a DataFrame, long or wide. Files go to `out`.
+
+    `split` labels the items with no majority; without it a lone most-voted label wins. `labels` lists
+    those on offer, in order. With `multiple`, a cell holds a set of them. `reading` takes the options of
+    `import`: item_column, worker_column, label_column, wide, worker, sheet and encoding.
+    """
+    method = known_method(method)
+    if out is not None and not isinstance(table, pd.DataFrame):
+        _refuse_overwriting(Path(table), Path(out))
+    records, warnings = table_records(
+        table, split=split, labels=labels, ordinal=ordinal, multiple=multiple, **reading
+    )
+    result = derive(records, method=method, plurality=split is None)
+    if split is not None and method != "majority":
+        warnings.append(f"With {method}, only items whose best labels are equally probable are splits.")
+    result = replace(result, warnings=(*warnings, *result.warnings))
+    if out is not None:
+        output.write_into(result, Path(out))
+    return result
+
+
+def _refuse_overwriting(table: Path, out: Path) -> None:
+    if table.exists() and any(
+        (out / name).exists() and (out / name).samefile(table) for name in output.FILES
+    ):
+        raise InputError("the output would overwrite this file. Choose another folder for it.", table)
+
+
+def stages_with_items(project: "Project") -> list[str]:
+    """In the order of the project file."""
+    from turnmark.pipelines.store.tables import Role, items
+
+    stages = [project.stage(name) for name in project.file.stages]
+    work = items.select().with_only_columns(items.c.pk).where(items.c.role == Role.WORK).limit(1)
+    with project.store.read() as connection:
+        return [
+            each.name for each in stages if connection.execute(work.where(items.c.stage == each.pk)).first()
+        ]

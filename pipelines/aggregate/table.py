@@ -1,0 +1,162 @@
+"""A table of judgements with no project, as the records of a stage."""
+
+import re
+import tempfile
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+import pandas as pd
+
+from turnmark.pipelines.aggregate.agreement.intervals import RELIABLE_CLUSTERS
+from turnmark.pipelines.files.writing import write_csv
+from turnmark.pipelines.importing.judgement_table import read_judgements
+from turnmark.pipelines.store import records
+from turnmark.pipelines.store.records import StageRecords
+from turnmark.schemas.errors import InputError, listing
+from turnmark.schemas.questions import ChoiceQuestion
+from turnmark.schemas.stage import ADJUDICATE, Decide, Stage
+from turnmark.schemas.text import label_key
+
+_MOST_LABELS = 2000  # labels.csv has a column for each
+_FRAME = "the DataFrame"
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
+
+
+def table_records(
+    table: str | PathLike[str] | pd.DataFrame,
+    *,
+    split: str | None = None,
+    labels: Sequence[str] | None = None,
+    ordinal: bool = False,
+    multiple: bool = False,
+    **reading: Any,
+) -> tuple[StageRecords, list[str]]:
+    """The records, and the reader's warnings. An item's target is its number of judgements."""
+    source = _FRAME if isinstance(table, pd.DataFrame) else table
+    frame, warnings = (
+        _read_frame(table, reading) if isinstance(table, pd.DataFrame) else read_judgements(table, **reading)
+    )
+    answer, cells = pd.factorize(frame["label"])
+    lines = frame["line"].to_numpy()[~pd.Series(answer).duplicated().to_numpy()]
+    offered = _listed(labels) if labels is not None else _in_use(cells.tolist(), ordinal, multiple, source)
+    # Not validated as a project's question is: a table may hold one label only.
+    question = ChoiceQuestion.model_construct(labels=offered, multiple=multiple, ordinal=ordinal)
+    texts = []
+    for cell, line in zip(cells, lines, strict=True):
+        try:
+            texts.append(question.parse(cell))
+        except InputError as error:
+            raise error.at(source, int(line)) from None
+    nothing = np.full(len(frame), np.nan)
+    judgements = pd.DataFrame(
+        {
+            **dict.fromkeys(records.JUDGEMENT_COLUMNS, nothing),
+            **{name: frame[name].array for name in ("item", "worker", "seconds", "comment")},
+            "judgement": frame["line"].to_numpy(),
+            "label": pd.Series(texts).array.take(answer),
+            "standing": "counted",
+            "question_version": 1,
+            "suggested": False,
+        },
+        copy=False,
+    )
+    ids = pd.Series(frame["item"].unique())
+    items = {
+        "item": ids,
+        "dialogue": _dialogues(ids),
+        "target": 0,
+        "full": False,
+        "stopped": False,
+        "pilot": False,
+    }
+    workers = {"worker": frame["worker"].unique(), "kind": "unstated", "channel": "import", "state": "active"}
+    stage = StageRecords(
+        name="table" if isinstance(table, pd.DataFrame) else Path(table).name,
+        stage=Stage.model_construct(question=question, decide=Decide(split=_split_label(split, question))),
+        items=pd.DataFrame(items).reindex(columns=records.ITEM_COLUMNS),
+        judgements=judgements,
+        workers=pd.DataFrame(workers),
+        exclusions=pd.DataFrame(columns=records.EXCLUSION_COLUMNS),
+        adjudications=pd.DataFrame(columns=records.ADJUDICATION_COLUMNS),
+        checks=pd.DataFrame(columns=records.CHECK_COLUMNS),
+        contents=lambda: iter(()),
+        occurrences=lambda: pd.DataFrame(columns=records.OCCURRENCE_COLUMNS),
+    )
+    return stage, list(warnings)
+
+
+def _read_frame(table: pd.DataFrame, reading: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
+    """By way of a file, so that a DataFrame is read by the same rules. Its first row is line 2."""
+    named = [name for name in table.index.names if name is not None and name not in table.columns]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "table.csv"
+        write_csv(table.reset_index(named) if named else table, path)
+        try:
+            frame, warnings = read_judgements(path, **reading | {"encoding": "utf-8"})
+        except InputError as error:
+            raise InputError(error.cause, _FRAME, error.line) from None
+    return frame, [warning.replace(str(path), _FRAME) for warning in warnings]
+
+
+def _listed(labels: Sequence[str]) -> list[str]:
+    names = [str(label).strip() for label in labels]
+    if isinstance(labels, str) or not all(names) or not 2 <= len(set(map(label_key, names))) == len(names):
+        raise InputError("--labels needs two different labels or more, each once, such as low,medium,high.")
+    return names
+
+
+def _in_use(cells: list[str], ordinal: bool, multiple: bool, source: str | PathLike[str]) -> list[str]:
+    """Numbers in their order, and other labels in that of the alphabet."""
+    names = [part for cell in cells for part in _parts(cell)] if multiple else cells
+    labels = list(
+        {label_key(name): name for name in sorted(names, key=lambda name: (name.islower(), name))}.values()
+    )
+    if not 0 < len(labels) <= _MOST_LABELS:
+        raise InputError(
+            f"the table has {len(labels):,} different labels, and from 1 to {_MOST_LABELS:,} can be counted. "
+            "If that is the wrong column, name the right one with --label-column.",
+            source,
+        )
+    if all(_NUMBER.fullmatch(label) for label in labels):
+        return sorted(labels, key=lambda label: (float(label.replace(",", ".")), label))
+    labels.sort(key=label_key)
+    if ordinal:
+        raise InputError(
+            f"the order of {listing(labels, last='and')} is unknown. List them in order with --labels.",
+            source,
+        )
+    return labels
+
+
+def _parts(cell: str) -> list[str]:
+    """The labels of a set, as `ChoiceQuestion.parse` splits them. It reports a cell that is malformed."""
+    try:
+        parts = (
+            orjson.loads(cell) if cell.startswith("[") else re.split(r"\|" if "|" in cell else "[;,]", cell)
+        )
+    except orjson.JSONDecodeError:
+        parts = [cell]
+    return [name for part in parts if (name := str(part).strip())]
+
+
+def _split_label(split: str | None, question: ChoiceQuestion) -> str:
+    if split is None:
+        return ADJUDICATE
+    if question.multiple:
+        raise InputError("sets of labels have no splits, since a tie is out. Leave out --split.")
+    if not split.strip():
+        return ADJUDICATE
+    return next((label for label in question.labels if label_key(label) == label_key(split)), split)
+
+
+def _dialogues(ids: pd.Series) -> pd.Series:
+    """Ids of the form `DIALOGUE:INDEX` name their dialogues, unless they name so few that it must be chance."""
+    if ids.str.fullmatch(r".+:\d+").all():
+        dialogues = ids.str.replace(r":\d+$", "", regex=True)
+        if dialogues.nunique() >= RELIABLE_CLUSTERS:
+            return dialogues
+    return ids

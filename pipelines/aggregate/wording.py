@@ -1,0 +1,92 @@
+"""The figures' names and meanings in plain words, for the terminal and the report."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from turnmark.schemas.errors import listing
+
+_MULTI_PI = "with chance taken out: 0 is guessing and 1 is perfect."
+COEFFICIENTS = {
+    "observed": ("Observed agreement", "How often two workers gave an item the same answer."),
+    "fleiss_kappa": ("Fleiss' kappa", f"Observed agreement {_MULTI_PI}"),
+    "cohen_kappa": ("Cohen's kappa", "Like Fleiss' kappa, for two workers who each have their own habits."),
+    "krippendorff_alpha": (
+        "Krippendorff's alpha",
+        "Like Fleiss' kappa, but an item with more judgements weighs more.",
+    ),
+    "gwet_ac1": (
+        "Gwet's AC1",
+        "Takes chance out in a way that stays high when one label dominates. Quote it beside kappa.",
+    ),
+    "ordinal_alpha": ("Ordinal alpha", "Alpha with part credit for labels that are near on the scale."),
+    "set_alpha": ("Set alpha (MASI)", "Alpha with part credit for sets of labels that overlap."),
+    "span_f1": ("Span F1", "How many of two workers' spans are exactly the same."),
+    "start_observed": ("Starts, observed", "How often two workers agree on whether a token starts a span."),
+    "start_multi_pi": ("Starts, multi-pi", f"Agreement on starts {_MULTI_PI}"),
+    "end_observed": ("Ends, observed", "How often two workers agree on whether a token ends a span."),
+    "end_multi_pi": ("Ends, multi-pi", f"Agreement on ends {_MULTI_PI}"),
+    "attribute_f1": ("Attribute F1", "How many of two workers' attributes are the same."),
+    "link_f1": ("Link F1", "How many of two workers' links are the same."),
+    "entity_observed": ("Entities, observed", "How often two workers agree on whether an entity is meant."),
+    "entity_multi_pi": ("Entities, multi-pi", f"Agreement on entities {_MULTI_PI}"),
+    "exact_match": ("Exact match", "How often two workers chose exactly the same entities."),
+}
+REASONS = {
+    "majority": "More than half of the workers chose it.",
+    "plurality": "It had the most votes, though no more than half.",
+    "estimated": "It is the most probable label.",
+    "adjudicated": "The lead or the senior worker decided.",
+    "automatic": "It follows from an earlier stage.",
+    "split": "No label won. The item has the split label, or awaits adjudication.",
+    "pending": "More judgements are needed.",
+}
+_REPEATS = {"observed": "entity_observed", "fleiss_kappa": "entity_multi_pi"}
+
+
+def coefficient_name(name: str) -> str:
+    return COEFFICIENTS[name][0] if name in COEFFICIENTS else name.replace("_", " ").capitalize()
+
+
+def shown_coefficients(summary: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
+    """The summary's agreement, less what repeats another figure or does not apply to the stage."""
+    agreement = summary["agreement"]
+    hidden = {name for name, other in _REPEATS.items() if other in agreement}
+    if summary["workers"] != 2:
+        hidden.add("cohen_kappa")
+    if summary["kind"] != "choice":
+        usual = ("observed", "fleiss_kappa", "cohen_kappa", "krippendorff_alpha")
+        hidden |= {name for name in usual if name in agreement and agreement[name]["value"] is None}
+    return {name: found for name, found in agreement.items() if name not in hidden}
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def counted_workers(summary: Mapping[str, Any]) -> str:
+    """`3 human workers and 1 simulated worker`. A table does not say what its workers are."""
+    kinds = [counted(number, f"{kind} worker") for kind, number in summary["worker_kinds"].items()]
+    return (
+        listing(kinds, last="and")
+        if "unstated" not in summary["worker_kinds"] and kinds
+        else counted(summary["workers"], "worker")
+    )
+
+
+def scope(summary: Mapping[str, Any]) -> list[str]:
+    """Sentences on what the figures leave out, or rest on."""
+    sentences = []
+    if number := summary.get("model_judgements_left_out"):
+        sentences.append(f"The figures leave out {counted(number, 'judgement')} by model workers.")
+    if number := summary.get("excluded_judgements"):
+        sentences.append(f"The figures leave out {counted(number, 'excluded judgement')}.")
+    if number := summary.get("suggested_judgements"):
+        sentences.append(
+            f"{counted(number, 'judgement')} started from a suggestion, which can raise agreement."
+        )
+    if "stopped_items" in summary:
+        sentences.append(
+            f"{counted(summary['stopped_items'], 'item')} stopped early. That biases agreement, so it is "
+            f"computed on the full share: {counted(summary['full_share_items'], 'item')} that never stop."
+        )
+    return sentences

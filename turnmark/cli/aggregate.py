@@ -1,0 +1,132 @@
+"""`aggregate`: from judgements to labels, agreement and a report."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from turnmark.cli import terminal
+from turnmark.cli.options import PATH, current_project
+from turnmark.schemas.errors import InputError
+
+if TYPE_CHECKING:
+    from turnmark.pipelines.aggregate.result import Aggregate
+
+_MOST_LABELS = 12
+
+
+@click.command("aggregate")
+@click.argument("stage", required=False)
+@click.option(
+    "--method",
+    default="majority",
+    metavar="M",
+    help="majority (the default), dawid-skene, mace, bwa, ebcc or auto.",
+)
+@click.option("--count-models", is_flag=True, help="Let model workers vote, and count them in agreement.")
+@click.option("--file", type=PATH, metavar="FILE", help="A table of judgements, in place of a project.")
+@click.option("--out", type=PATH, metavar="DIR", help="With --file: the folder for the results.")
+@click.option("--split", metavar="LABEL", help="With --file: the label of an item that has no majority.")
+@click.option("--labels", metavar="A,B,C", help="With --file: the labels on offer, in their order.")
+@click.option("--ordinal", is_flag=True, help="With --file: the labels are a scale. Adds ordinal alpha.")
+@click.option("--multiple", is_flag=True, help="With --file: a cell holds several labels, such as a|b.")
+@click.option("--item-column", metavar="NAME", help="With --file: the column of items, if it is not found.")
+@click.option("--worker-column", metavar="NAME", help="With --file: the column of workers.")
+@click.option("--label-column", metavar="NAME", help="With --file: the column of labels.")
+@click.option("--wide", metavar="NAME", multiple=True, help="With --file: a worker's column. Give each.")
+@click.option("--worker", metavar="NAME", help="With --file: who judged a table that names no workers.")
+@click.option("--sheet", metavar="NAME", help="With --file: the sheet of a workbook.")
+@click.option("--encoding", metavar="NAME", help="With --file: its encoding, if that is not found.")
+def aggregate_command(
+    stage: str | None, method: str, count_models: bool, file: Path | None, **table: Any
+) -> None:
+    """Decide labels, measure agreement and write a report.
+
+    Writes out/STAGE/ for STAGE, or for every stage that has items.
+    """
+    if file is not None:
+        if stage is not None or count_models:
+            raise click.UsageError("--file works without a project, so it takes no STAGE or --count-models.")
+        if table["out"] is None:
+            raise click.UsageError("--file needs --out DIR, the folder for the results.")
+        _aggregate_file(file, method, table)
+        return
+    for name in [name for name, value in table.items() if value not in (None, False, ())]:
+        raise click.UsageError(
+            f"--{name.replace('_', '-')} goes with --file. For a stage, project.yaml settles it."
+        )
+    _aggregate_project(stage, method, count_models)
+
+
+def _aggregate_file(file: Path, method: str, table: dict[str, Any]) -> None:
+    from turnmark.pipelines.aggregate.run import aggregate_table
+
+    labels = None if table["labels"] is None else table["labels"].split(",")
+    _show(aggregate_table(file, method=method, **table | {"labels": labels}), table["out"])
+
+
+def _aggregate_project(stage: str | None, method: str, count_models: bool) -> None:
+    from turnmark.pipelines.aggregate.run import aggregate, stages_with_items
+
+    project = current_project()
+    names = [stage] if stage else stages_with_items(project)
+    if not names:
+        raise InputError("no stage has items yet. Run `turnmark ingest` and `turnmark build` first.")
+    for number, name in enumerate(names):
+        if number:
+            terminal.say()
+        weighs = stage is not None or project.file.stages[name].question.kind == "choice"
+        result = aggregate(project, name, method=method if weighs else "majority", count_models=count_models)
+        _show(result, project.folder / "out" / result.summary["stage"])
+
+
+def _show(result: "Aggregate", folder: Path) -> None:
+    from turnmark.pipelines.aggregate import wording
+
+    summary = result.summary
+    counts = (
+        f"{terminal.count(summary['items'], 'item')}, {terminal.count(summary['judgements'], 'judgement')}"
+    )
+    workers = f" from {wording.counted_workers(summary)}" if summary["workers"] else " so far"
+    terminal.say(f"{summary['stage']}: {counts}{workers}")
+    reasons = ", ".join(f"{number:,} {reason}" for reason, number in summary["reasons"].items())
+    terminal.say(
+        f"Reasons: {reasons or 'none'}"
+        + ("" if summary["method"] == "majority" else f" (method {summary['method']})")
+    )
+    if any(summary["labels"].values()):
+        rows = sorted(summary["labels"].items(), key=lambda each: -each[1])
+        if len(rows) > _MOST_LABELS:
+            rows[_MOST_LABELS - 1 :] = [
+                (f"({len(rows) - _MOST_LABELS + 1} more)", sum(n for _, n in rows[_MOST_LABELS - 1 :]))
+            ]
+        terminal.say()
+        terminal.say_table(["label", "items" if summary["kind"] == "choice" else "spans"], rows)
+    if summary["judgements"]:
+        _show_agreement(summary)
+    for sentence in wording.scope(summary):
+        terminal.say(sentence)
+    if flagged := int(result.workers["flagged"].sum()):
+        terminal.say(f"{terminal.count(flagged, 'worker')} flagged: the evidence is in workers.csv.")
+    for warning in result.warnings:
+        terminal.warn(warning)
+    terminal.say(f"Wrote {folder / 'report.html'}, with labels.csv and the other files beside it.")
+
+
+def _show_agreement(summary: dict[str, Any]) -> None:
+    from turnmark.pipelines.aggregate import wording
+
+    before = summary.get("agreement_before_exclusions")
+    rows = []
+    for name, found in wording.shown_coefficients(summary).items():
+        interval = found["reason"] if found["low"] is None else f"{found['low']:.3f} to {found['high']:.3f}"
+        row = [wording.coefficient_name(name), found["value"], interval, found["n"]]
+        rows.append([*row, before.get(name, {}).get("value")] if before else row)
+    terminal.say()
+    terminal.say_table(
+        ["agreement", "value", "95% interval", "n", *(["before exclusions"] if before else [])], rows
+    )
+    terminal.say()
+
+
+COMMANDS = [aggregate_command]
