@@ -22,7 +22,7 @@ CENT = Decimal("0.01")
 _SIGNS = {"USD": "$", "GBP": "£", "EUR": "€"}
 
 
-def _decimal(value: Any) -> Decimal:
+def parse_amount(value: Any) -> Decimal:
     """Goes through text, so that YAML's 0.35 is 35 cents exactly."""
     written = format(value, "f") if isinstance(value, Decimal) else str(value).strip()
     if not re.fullmatch(r"\d{1,9}(\.\d*)?|\.\d+", written):
@@ -30,7 +30,7 @@ def _decimal(value: Any) -> Decimal:
     return Decimal(written)
 
 
-Money = Annotated[Decimal, BeforeValidator(_decimal)]
+Money = Annotated[Decimal, BeforeValidator(parse_amount)]
 Code = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True, pattern=r"^\s*[A-Za-z]{2}\s*$")]
 
 

@@ -7,6 +7,10 @@ from turnmark.schemas.errors import InputError
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
 
+def is_local(address: str) -> bool:
+    return urlsplit(address).hostname in _LOOPBACK
+
+
 def secure_address(address: str, what: str) -> str:
     """`address`, if it is HTTPS or stays on this machine. Tokens and workers' ids travel to it."""
     address = address.strip()
@@ -17,6 +21,6 @@ def secure_address(address: str, what: str) -> str:
         raise InputError(f"{what} is not a web address.") from None
     if not host or not address.isprintable() or " " in address:
         raise InputError(f"{what} is not a web address. Write it in full, as in https://example.org.")
-    if parts.scheme != "https" and not (parts.scheme == "http" and host in _LOOPBACK):
+    if parts.scheme != "https" and not (parts.scheme == "http" and is_local(address)):
         raise InputError(f"{what} must start with https://, unless it is on this machine.")
     return address

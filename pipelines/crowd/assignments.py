@@ -25,14 +25,17 @@ class Answer:
 
 @dataclass(frozen=True)
 class Assignment:
-    """A skipped item has no answer. `check` is the slot of the check, on a page of our own."""
+    """A skipped item has no answer. `check` is the slot of the check, on a page of our own.
+
+    `status` is submitted, approved or rejected.
+    """
 
     id: str
     worker: str
     answers: tuple[Answer, ...]
-    rejected: bool = False
-    submitted: float | None = None
+    status: str = "submitted"
     check: int | None = None
+    submitted: float | None = None
     line: int | None = None
 
 

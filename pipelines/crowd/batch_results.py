@@ -3,9 +3,8 @@
 import json
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta, timezone
+from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,19 +27,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 BATCH_COLUMNS = ("HITId", "AssignmentId", "WorkerId")
-_ZONE_HOURS = {
-    "UTC": 0,
-    "GMT": 0,
-    "PST": -8,
-    "PDT": -7,
-    "MST": -7,
-    "MDT": -6,
-    "CDT": -5,
-    "EST": -5,
-    "EDT": -4,
-}
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-_TIME = re.compile(r"\w{3} (\w{3}) +(\d+) (\d+):(\d+):(\d+) (\w+) (\d{4})")
+_TIME = re.compile(r"\w{3} \w{3} +\d+ \d\d:\d\d:\d\d (UTC|GMT|[PME][SD]T) \d{4}")
 
 
 @dataclass(frozen=True)
@@ -71,14 +58,12 @@ def is_batch_results(columns: Iterable[str]) -> bool:
 
 
 def _submitted(cell: str) -> float | None:
-    """`Tue Mar 03 14:05:09 PST 2020`, in any locale. Another form or zone gives no time, not a wrong one."""
-    if found := _TIME.fullmatch(cell):
-        month, day, hour, minute, second, zone, year = found.groups()
-        with suppress(ValueError, KeyError):
-            date = (int(year), _MONTHS.index(month.lower()) + 1, int(day))
-            offset = timezone(timedelta(hours=_ZONE_HOURS[zone.upper()]))
-            return datetime(*date, int(hour), int(minute), int(second), tzinfo=offset).timestamp()
-    return None
+    """`Tue Mar 03 14:05:09 PST 2020`. Another form, or an unknown zone, gives no time rather than a wrong one."""
+    parsed = parsedate_tz(cell) if _TIME.fullmatch(cell) else None
+    try:
+        return float(mktime_tz(parsed)) if parsed else None
+    except (ValueError, OverflowError):
+        return None
 
 
 def _rows(path: Path, encoding: str | None) -> list[_Row]:
@@ -150,10 +135,9 @@ def _assignment(row: _Row, answers: tuple[Answer, ...], check: int | None) -> As
     if not worker:
         answers = tuple(Answer(a.slot, a.item, a.cell, problem="WorkerId is empty.") for a in answers)
     status = facts.get("assignmentstatus", "").lower()
-    rejected = status == "rejected" or (status != "approved" and bool(facts.get("reject")))
-    return Assignment(
-        name, worker, answers, rejected, _submitted(facts.get("submittime", "")), check, row.line
-    )
+    if status not in ("approved", "rejected"):  # the Reject column is a decision yet to be uploaded
+        status = "rejected" if facts.get("reject") else "submitted"
+    return Assignment(name, worker, answers, status, check, _submitted(facts.get("submittime", "")), row.line)
 
 
 def read_batch_results(
@@ -163,7 +147,7 @@ def read_batch_results(
     label_column: str | None = None,
     encoding: str | None = None,
 ) -> BatchResults:
-    """The columns are named without `Input.` or `Answer.`, and without their number in a row of several items."""
+    """Where a row has several items, `text` names all of `Input.text1`, `Input.text2` and so on."""
     rows = _rows(path, encoding)
     if not rows:
         raise InputError("the file has a header and no assignments.", path)
@@ -197,7 +181,7 @@ def read_batch_judgements(
 
     results = read_batch_results(path, item_column=item_column, label_column=label_column, encoding=encoding)
     latest = {(each.id, each.worker): each for each in results.assignments}.values()
-    kept = [each for each in latest if not each.rejected]
+    kept = [each for each in latest if each.status != "rejected"]
     work = [(each, answer) for each in kept for answer in each.answers if answer.slot != each.check]
     warnings = list(results.warnings)
     if rejected := len(latest) - len(kept):

@@ -111,6 +111,15 @@ class Ledger:
 
     def record(self, entries: Sequence[Entry]) -> list[Entry]:
         """Commits all the entries, which have different subjects, or none."""
+        try:
+            recorded = self._insert(entries)
+        except sa.exc.IntegrityError:
+            raise TurnmarkError("another command has written to the ledger. Run this one again.") from None
+        for entry in recorded:
+            self._keep(entry)
+        return recorded
+
+    def _insert(self, entries: Sequence[Entry]) -> list[Entry]:
         now, recorded = time.time(), []
         with self._project.store.write() as connection:
             for entry in entries:
@@ -132,25 +141,25 @@ class Ledger:
                 )
                 number = connection.execute(insert.returning(ledger.c.pk)).scalar_one()
                 recorded.append(replace(entry, number=number, created=now))
-        for entry in recorded:
-            self._keep(entry)
         return recorded
 
     def settle(self, entries: Iterable[Entry], state: State, note: str = "") -> None:
         """Only a doubtful entry changes."""
         numbers = [e.number for e in entries if self._entries[e.number].state == State.DOUBTFUL]
-        if not numbers:
+        notes = {number: "; ".join(filter(None, [self._entries[number].note, note])) for number in numbers}
+        if not notes:
             return
-        change = ledger.update().values(state=str(state), note=note, settled=time.time())
+        change = ledger.update().values(state=str(state), settled=time.time())
         with self._project.store.write() as connection:
-            for number in numbers:
-                connection.execute(change.where(ledger.c.pk == number, ledger.c.state == str(State.DOUBTFUL)))
-        for number in numbers:
-            self._entries[number] = replace(self._entries[number], state=state, note=note)
+            for number, text in notes.items():
+                doubtful = (ledger.c.pk == number) & (ledger.c.state == str(State.DOUBTFUL))
+                connection.execute(change.where(doubtful).values(note=text))
+        for number, text in notes.items():
+            self._entries[number] = replace(self._entries[number], state=state, note=text)
 
     @contextmanager
     def sending(self, entries: Sequence[Entry], *, confirms: bool = True) -> Iterator[None]:
-        """Wraps a call that spends. Its entries stay doubtful unless it is refused, or succeeds and `confirms`."""
+        """Wraps a call that spends. Only a refusal, or a success that `confirms`, ends the doubt."""
         recorded = self.record(entries)
         try:
             yield

@@ -1,0 +1,127 @@
+"""Deals a stage's open items onto pages, one for each HIT, and hides a check on each."""
+
+import base64
+import mimetypes
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import cycle, zip_longest
+from pathlib import Path
+from typing import Any
+
+from turnmark.pipelines.crowd import work
+from turnmark.pipelines.crowd.assignments import TASKS_COLUMN
+from turnmark.pipelines.project.project import Project
+from turnmark.pipelines.store.tables import Role
+from turnmark.schemas.errors import InputError
+from turnmark.schemas.item import Content, shown_to_workers
+
+PLACEHOLDER = "${" + TASKS_COLUMN + "}"
+
+
+@dataclass(frozen=True)
+class Template:
+    """The self-contained page, with PLACEHOLDER where its items go, and how to write them for that place."""
+
+    html: str
+    encode: Callable[[Any], str]
+
+
+@dataclass(frozen=True)
+class Page:
+    """`items` are ids in the order shown, and `check` is the place of the check among them."""
+
+    items: tuple[str, ...]
+    check: int | None
+    assignments: int
+
+
+def _data_url(folder: Path, name: str) -> str:
+    if name.startswith("data:"):
+        return name
+    path, kind = (folder / name).resolve(), mimetypes.guess_type(name)[0] or ""
+    if not (path.is_relative_to(folder.resolve()) and kind.startswith("image/") and path.is_file()):
+        raise InputError(f'a scene names the image "{name}", which is not an image in the project\'s folder.')
+    return f"data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"
+
+
+def _self_contained(folder: Path, view: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A view's only image is given once: a box without an image lies on that one."""
+    single = len({entity["image"] for entity in view if entity.get("image")}) == 1
+    entities, given = [], False
+    for entity in map(dict, view):
+        if (image := entity.pop("image", None)) and not (single and given and entity.get("box")):
+            entity["image"], given = _data_url(folder, image), True
+        entities.append(entity)
+    return entities
+
+
+def page_tasks(folder: Path, page: Page, contents: Mapping[str, Content]) -> dict[str, Any]:
+    """What a worker's browser gets. Tasks are numbered by place, since an item's id would give a check away."""
+    tasks = []
+    for place, item in enumerate(page.items):
+        shown = shown_to_workers(contents[item])
+        if "views" in shown:
+            shown["views"] = {
+                speaker: _self_contained(folder, view) for speaker, view in shown["views"].items()
+            }
+        tasks.append({"id": place, "item": shown})
+    return {"tasks": tasks}
+
+
+def _balanced(checks: Mapping[str, str], draw: random.Random) -> Iterator[str]:
+    """Round after round of all the checks, taking the labels in turn."""
+    by_label = defaultdict(list)
+    for item, expected in checks.items():
+        by_label[expected].append(item)
+    for group in by_label.values():
+        draw.shuffle(group)
+    return cycle([item for turn in zip_longest(*by_label.values()) for item in turn if item is not None])
+
+
+def deal_pages(
+    project: Project,
+    name: str,
+    wanted: Mapping[str, int],
+    *,
+    fits: Callable[[Page], bool] = lambda page: True,
+) -> Iterator[Page]:
+    """Items that need as many judgements share pages. A page that `fits` refuses is made shorter.
+
+    The same items give the same pages.
+    """
+    spec = project.stage(name).spec
+    known = work.known_answers(project, name, Role.CHECK)
+    draw = random.Random(repr([spec.items.seed, *known.items(), *wanted.items()]))
+    checks, groups = _balanced(known, draw), defaultdict(list)
+    for item, judgements in wanted.items():
+        groups[judgements].append(item)
+
+    def page_of(some: Sequence[str], check: str | None, assignments: int) -> Page:
+        if check is None:
+            return Page(tuple(some), None, assignments)
+        place = draw.randint(0, len(some))
+        return Page((*some[:place], check, *some[place:]), place, assignments)
+
+    for assignments, group in sorted(groups.items(), reverse=True):
+        start = 0
+        while start < len(group):
+            check = next(checks) if known else None
+            for size in range(min(spec.crowd.page_size - bool(known), len(group) - start), 0, -1):
+                if fits(page := page_of(group[start : start + size], check, assignments)):
+                    break
+            else:
+                raise InputError(
+                    f'with the guidelines, item "{group[start]}" alone is too large for a HIT. '
+                    "Shorten the guidelines, or use `turnmark mturk export` or a panel link."
+                )
+            start += size
+            yield page
+
+
+def left_out(project: Project, name: str) -> list[str]:
+    """Warnings of what a page without a server cannot do."""
+    crowd = project.stage(name).spec.crowd
+    keys = [key for key in ("training", "qualification", "max_per_worker") if getattr(crowd, key)]
+    return [f"crowd.{key} needs turnmark's own server, so it does not apply to these pages." for key in keys]

@@ -1,0 +1,69 @@
+"""What each of a panel's participants did."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from decimal import Decimal
+
+import orjson
+import sqlalchemy as sa
+
+from turnmark.pipelines.crowd.panels import Panel
+from turnmark.pipelines.project.project import Project
+from turnmark.pipelines.store.crowd_tables import participants
+from turnmark.pipelines.store.tables import TaskState, enrolments, items, pages, tasks, workers
+from turnmark.schemas.pay import Pay, from_cents, to_cents
+
+
+@dataclass(frozen=True)
+class Participation:
+    """`answered` and `earned` cover every task, since checks, tests and failed pages are paid too.
+
+    `outcome` is None for one who has not reached an end. `earned` is at the piece rate.
+    """
+
+    id: str
+    worker: str
+    worker_pk: int
+    outcome: str | None
+    judged: int
+    answered: int
+    skipped: int
+    earned: Decimal
+
+
+def participations(project: Project, panel: Panel, pay: Pay | None) -> list[Participation]:
+    """In the order of arrival. One who did all the work is done, even if they never saw the code."""
+    theirs = participants.c.panel == panel.number
+    enrolled = (enrolments.c.worker == participants.c.worker) & (enrolments.c.stage == participants.c.stage)
+    people = (
+        sa.select(participants, workers.c.name, enrolments.c.judged)
+        .select_from(participants.join(workers).join(enrolments, enrolled))
+        .where(theirs)
+        .order_by(participants.c.started)
+    )
+    paged = (pages.c.worker == participants.c.worker) & (pages.c.stage == participants.c.stage)
+    done = (
+        sa.select(pages.c.worker, tasks.c.state, items.c.content)
+        .select_from(participants.join(pages, paged).join(tasks, tasks.c.page == pages.c.pk).join(items))
+        .where(theirs, tasks.c.state.in_([TaskState.ANSWERED, TaskState.SKIPPED]))
+    )
+    counts: Counter[tuple[int, str]] = Counter()
+    earned: dict[int, Decimal] = defaultdict(Decimal)
+    with project.store.read() as connection:
+        for task in connection.execute(done):
+            counts[task.worker, task.state] += 1
+            if pay is not None and task.state == TaskState.ANSWERED:
+                earned[task.worker] += pay.for_item(orjson.loads(task.content))
+        return [
+            Participation(
+                id=row.id,
+                worker=row.name,
+                worker_pk=row.worker,
+                outcome=row.outcome or ("done" if row.judged >= panel.items else None),
+                judged=row.judged,
+                answered=counts[row.worker, TaskState.ANSWERED],
+                skipped=counts[row.worker, TaskState.SKIPPED],
+                earned=from_cents(to_cents(earned[row.worker])),
+            )
+            for row in connection.execute(people)
+        ]

@@ -1,0 +1,107 @@
+"""What a study offers: places, time and reward, worked out from its stage."""
+
+import math
+from collections import deque
+from collections.abc import Iterable
+from decimal import Decimal
+
+from pydantic import BaseModel, ConfigDict
+
+from turnmark.pipelines.crowd import work
+from turnmark.pipelines.project.project import Project
+from turnmark.pipelines.store.tables import Role
+from turnmark.schemas.errors import InputError
+from turnmark.schemas.pay import Pay, from_cents, money_text, to_cents
+
+MINIMUM_PER_HOUR = {"USD": Decimal(8), "GBP": Decimal(6)}
+_SITTING_SECONDS = 15 * 60  # of work for one participant, unless the lead says otherwise
+_WORDS_PER_MINUTE = 200
+
+
+class Terms(BaseModel):
+    """Stored with the study, so that a later edit of the project file cannot change what was promised.
+
+    `items` is a participant's real work. `tasks` adds checks, training and qualification, which are paid too.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    server: str
+    places: int
+    items: int
+    tasks: int
+    minutes: int
+    measured: bool
+    reward: Decimal
+    bonuses: Decimal  # expected over all places, without fees
+    currency: str
+    pay: Pay
+
+
+def places_needed(wanted: Iterable[int], quota: int) -> int:
+    """Participants who fill every item, when each takes the first `quota` that are open and none twice."""
+    queue, places = deque(wanted), 0
+    while queue:
+        taken = [queue.popleft() for _ in range(min(quota, len(queue)))]
+        least = min(taken)
+        places += least
+        queue.extendleft(left - least for left in reversed(taken) if left > least)
+    return places
+
+
+def low_pay_warning(paid: Decimal, minutes: float, currency: str, basis: str) -> str | None:
+    minimum = MINIMUM_PER_HOUR[currency]
+    if paid * 60 >= minimum * Decimal(minutes):
+        return None
+    return (
+        f"{basis}, the reward comes to {money_text(paid * 60 / Decimal(minutes), currency)} an hour, "
+        f"under Prolific's minimum of {money_text(minimum, currency)}."
+    )
+
+
+def work_out(
+    project: Project, name: str, *, server: str, places: int | None = None, items: int | None = None
+) -> Terms:
+    """The reward is the hourly rate or the lowest piece rate, whichever is more; higher tiers are bonuses."""
+    stage, pay, currency = project.stage(name), work.stage_pay(project, name), project.file.channels.currency
+    if currency not in MINIMUM_PER_HOUR:
+        raise InputError(f"Prolific pays in USD or GBP, and channels.currency is {currency}.")
+    wanted = work.wanted(project, name)
+    if not wanted:
+        raise InputError(f'stage "{name}" has no item that needs a judgement. `turnmark build` makes items.')
+    pace, crowd = work.pace(project, name), stage.spec.crowd
+
+    quota = items or pay.items_per_participant
+    if quota is None:
+        sittings = math.ceil(len(wanted) * pace.seconds_per_item / _SITTING_SECONDS)
+        quota = math.ceil(len(wanted) / sittings)
+    quota = min(quota, len(wanted), crowd.max_per_worker or quota)
+    places = places or places_needed(wanted.values(), quota)
+
+    checks = math.ceil(quota / (crowd.page_size - 1)) if work.known_answers(project, name, Role.CHECK) else 0
+    first = sum(len(work.known_answers(project, name, role)) for role in (Role.TRAINING, Role.QUALIFICATION))
+    tasks = quota + checks + first
+    minutes = math.ceil(
+        tasks * pace.seconds_per_item / 60 + len(stage.guidelines.split()) / _WORDS_PER_MINUTE
+    )
+    reward = from_cents(
+        to_cents(max((pay.per_hour or Decimal(0)) * minutes / 60, tasks * pay.least_per_item))
+    )
+
+    bonuses = Decimal(0)
+    if pay.tiers:
+        contents = work.contents(project, name, wanted)
+        total = sum((pay.for_item(contents[item]) * count for item, count in wanted.items()), Decimal(0))
+        bonuses = places * max(Decimal(0), tasks * total / sum(wanted.values()) - reward)
+    return Terms(
+        server=server,
+        places=places,
+        items=quota,
+        tasks=tasks,
+        minutes=minutes,
+        measured=pace.measured,
+        reward=reward,
+        bonuses=from_cents(to_cents(bonuses)),
+        currency=currency,
+        pay=pay,
+    )

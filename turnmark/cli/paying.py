@@ -1,0 +1,34 @@
+"""What the commands that spend money share: asking first, and saying where the budget stands."""
+
+from collections import Counter
+from collections.abc import Iterable
+from decimal import Decimal
+
+import click
+
+from turnmark.cli.terminal import say, warn
+
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
+
+
+def ask(question: str, yes: bool) -> None:
+    """Ends the command with status 1 unless the answer is yes."""
+    if not yes:
+        click.confirm(question, abort=True)
+
+
+def warn_all(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        warn(warning)
+
+
+def say_budget(committed: Decimal, budget: Decimal | None, currency: str) -> None:
+    from turnmark.schemas.pay import money_text
+
+    limit = "no budget is set" if budget is None else f"the budget is {money_text(budget, currency)}"
+    say(f"Committed so far: {money_text(committed, currency)}; {limit}.")
+
+
+def tally(names: Iterable[str]) -> str:
+    """`12 fine, 1 flagged`."""
+    return ", ".join(f"{number:,} {name}" for name, number in Counter(names).most_common()) or "none"
