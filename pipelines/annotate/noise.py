@@ -16,7 +16,9 @@ def noisy(question: Question, label: str, content: Content, rng: random.Random, 
         return question.encode(_choice(question, value, rng) if rng.random() < error_rate else value)
     if isinstance(question, SpansQuestion):
         return question.encode(_spans(value, content, rng, error_rate), content, any_label=True)
-    return question.encode(_referents(question, value, content, rng, error_rate), content)
+    return question.encode(
+        _referents(question, fitted_referents(value, content), content, rng, error_rate), content
+    )
 
 
 def _choice(question: ChoiceQuestion, value: Any, rng: random.Random) -> Any:
@@ -58,17 +60,12 @@ def _referents(
     rng: random.Random,
     error_rate: float,
 ) -> dict[str, Any]:
-    """A mistake adds, removes or swaps an entity, and now and then ticks a flag.
-
-    A span that `answer` lacks, because the markables came out otherwise, is answered like the span that
-    overlaps it, or else at random.
-    """
+    """A mistake adds, removes or swaps an entity, and now and then ticks a flag."""
     mistaken = {}
     for span in asked_spans(content):
         visible = visible_entities(content, span["turn"])
-        right = answer.get(span["id"]) or _overlapping(answer, span["turn"], span["start"], span["end"])
-        entities, flags = (set(right["entities"]), set(right["flags"])) if right else (set(), set())
-        if visible and (right is None or rng.random() < error_rate):
+        entities, flags = set(answer[span["id"]]["entities"]), set(answer[span["id"]]["flags"])
+        if visible and rng.random() < error_rate:
             toggled = rng.choice(visible)
             if entities and toggled not in entities and rng.random() < 0.5:
                 entities.remove(rng.choice(sorted(entities)))
@@ -79,9 +76,19 @@ def _referents(
     return mistaken
 
 
-def _overlapping(answer: dict[str, Any], turn: int, start: int, end: int) -> Any:
-    for span_id, chosen in answer.items():
-        other_turn, other_start, other_end = map(int, re.split("[:-]", span_id))
-        if other_turn == turn and other_start < end and start < other_end:
-            return chosen
-    return None
+def fitted_referents(answer: dict[str, Any], content: Content) -> dict[str, Any]:
+    """An answer for the item's spans, from one that was written when the markables came out otherwise.
+
+    A span is answered like the one that overlaps it most, and with no entity if none does.
+    """
+    places = {key: found for key in answer if (found := re.fullmatch(r"(\d+):(\d+)-(\d+)", key))}
+    fitted = {}
+    for span in asked_spans(content):
+        overlaps = [
+            (min(span["end"], int(place[3])) - max(span["start"], int(place[2])), key)
+            for key, place in places.items()
+            if int(place[1]) == span["turn"]
+        ]
+        length, key = max(overlaps, default=(0, ""))
+        fitted[span["id"]] = answer[key] if length > 0 else {"entities": [], "flags": []}
+    return fitted

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from turnmark.pipelines.annotate.answering import store_answers
 from turnmark.pipelines.annotate.leasing import offer_tasks
-from turnmark.pipelines.annotate.noise import noisy
+from turnmark.pipelines.annotate.noise import fitted_referents, noisy
 from turnmark.pipelines.files.tables import read_table
 from turnmark.pipelines.store.tables import Role, WorkerKind, items, judgements, tasks, workers
 from turnmark.pipelines.store.workers import ensure_workers
@@ -112,8 +112,19 @@ def _truth(stage: "OpenStage", path: str | PathLike[str] | None, seed: int) -> _
         if row is None:
             raise InputError(f'has no answer for the item "{item}".', path)
         try:
-            return question.parse(row[1], content)
+            return question.parse(
+                _fitted(row[1], content) if question.kind == "referents" else row[1], content
+            )
         except InputError as error:
             raise error.at(path, row[0]) from None
 
     return looked_up
+
+
+def _fitted(cell: str, content: Content) -> str:
+    """A cell that is no answer at all is left for the question to refuse."""
+    try:
+        answer = orjson.loads(cell)
+    except orjson.JSONDecodeError:
+        return cell
+    return orjson.dumps(fitted_referents(answer, content)).decode() if isinstance(answer, dict) else cell

@@ -117,7 +117,7 @@ def _links(
             remarks.add("this link leaves its turn, and is not counted.", path, link.line)
         elif find_cycle([*joined, (source, to)]):
             raise InputError(
-                "this link closes a cycle, so no span of it has referents to pass on. Remove one of its links.",
+                "this link closes a cycle. Remove it, or another link of the cycle.",
                 path,
                 link.line,
             )

@@ -73,7 +73,7 @@ def import_spans(
     warnings = remarks.warnings()
     if waiting:
         warnings.append(
-            f"{waiting:,} of these items are in the stage's overlap, and are pending until more workers judge them."
+            f"{waiting:,} of these items are in the overlap, and stay pending until more workers judge them."
         )
     workers = sorted({row.worker for row in rows})
     return SpansImport(
@@ -160,7 +160,7 @@ def _layout(name: str, entry: Entry, text: str, content: Content, remarks: Remar
         cause = f'the id "{name}" already belongs to a dialogue with other text.'
         raise InputError(f"{cause} To keep both, import with --prefix NAME.", entry.text)
     if not layout.exact:
-        what = "this text differs a little from the stored dialogue. Its spans were moved to the same words there."
+        what = "this text differs a little from the stored one. Its spans were put on the same words there."
         remarks.add(what, entry.text)
     return layout
 

@@ -37,7 +37,7 @@ def lines_of(text: str) -> list[Line]:
 
 
 def turns_of(text: str) -> list[ShownTurn]:
-    """A line without a speaker is a turn too. In prose, where few lines start `Word: `, that is no speaker."""
+    """A line without a speaker is a turn too. In prose, a rare `Word: ` names no speaker."""
     lines = [(line.text, _PREFIX.match(line.text)) for line in lines_of(text)]
     is_dialogue = 2 * sum(match is not None for _, match in lines) >= len(lines)
     return [
@@ -83,7 +83,7 @@ class Layout:
 
     @classmethod
     def find(cls, text: str, content: Content) -> "Layout | None":
-        """None unless the file has the item's turns, give or take letter case, spaces and a little spelling."""
+        """None unless the file has the item's turns, give or take case, spaces and a little spelling."""
         lines, edits = lines_of(text), content.get("edits", [])
         readings = []
         for turns, applied in [

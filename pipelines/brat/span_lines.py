@@ -96,7 +96,7 @@ def _placed(spans: Sequence[SpanLine], content: Content, path: Path) -> list[tup
     if span.turn >= len(text):
         cause = f"the dialogue has {len(text)} turns, counted from 0, so there is no turn {span.turn}."
     elif not span.start < span.end <= len(text[span.turn]):
-        cause = f"{span.start}-{span.end} is empty or lies outside its turn, which ends at {len(text[span.turn])}."
+        cause = f"the span is empty or lies outside its turn, which ends at {len(text[span.turn])}."
     else:
         cause = (
             f'the span says "{span.text}", but its turn has "{text[span.turn][span.start : span.end]}" there.'

@@ -1,14 +1,17 @@
 """Builds a referents stage from a spans stage's labels, and follows those labels when they change."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from graphlib import CycleError, TopologicalSorter
+from collections.abc import Iterator
+from dataclasses import replace
+from graphlib import TopologicalSorter
 from typing import TYPE_CHECKING, Any, cast
 
 import orjson
 import sqlalchemy as sa
 
-from turnmark.pipelines.aggregate.derive import derive
+from turnmark.pipelines.aggregate.members import JudgedItem, judged_items
+from turnmark.pipelines.aggregate.result import Options
+from turnmark.pipelines.aggregate.spans import merge
 from turnmark.pipelines.annotate.places import refresh
 from turnmark.pipelines.build.items import NewItem, insert_items, item_draw
 from turnmark.pipelines.store.database import batches
@@ -16,7 +19,6 @@ from turnmark.pipelines.store.dialogues import iter_dialogues
 from turnmark.pipelines.store.events import log_event
 from turnmark.pipelines.store.snapshot import read_stage
 from turnmark.pipelines.store.tables import Role, items
-from turnmark.schemas.errors import InputError
 from turnmark.schemas.item import Content, ItemSpan
 from turnmark.schemas.questions import ReferentsQuestion
 from turnmark.schemas.questions.referents import ALL, NONE, asked_spans
@@ -38,10 +40,7 @@ def item_spans(answer: dict[str, Any], question: ReferentsQuestion) -> list[Item
     depends: dict[int, list[int]] = defaultdict(list)
     for link in answer["links"]:
         depends[link["from"]].append(link["to"])
-    try:
-        linked = list(TopologicalSorter(depends).static_order()) if depends else []
-    except CycleError as error:
-        raise InputError(f"its links form a cycle through {ids[error.args[1][0]]}.") from None
+    linked = TopologicalSorter(depends).static_order() if depends else ()  # a stored label has no cycle
     sources: dict[int, set[str]] = {}  # empty for a span that is left out
     for index in dict.fromkeys([*linked, *range(len(spans))]):
         has = {name_key(name) for name in spans[index].get("attributes", ())}
@@ -80,15 +79,18 @@ def build_referents(
     steps = [(f"items of {source.name}", len(records.items))]
     if records.items.empty:
         return steps
-    labels = derive(records, intervals=False, details=False).labels
-    labelled = {item: label for item, label in zip(labels["item"], labels["label"], strict=True) if label}
-    candidates = list(_candidates(connection, source, stage, labelled))
+    # Through this transaction, which may have just made them.
+    query = sa.select(items.c.id, items.c.content).filter_by(stage=source.pk, role=Role.WORK)
+    contents = {row.id: orjson.loads(row.content) for row in connection.execute(query)}
+    judged, _ = judged_items(replace(records, contents=lambda: iter(contents.items())), Options())
+    labelled = [(item, answer) for item in judged if (answer := merge(item)[0]) is not None]
+    candidates = list(_candidates(connection, stage, labelled))
     wanted = {item.id: item for item in candidates if item.content["spans"]}
     steps += [("labelled", len(labelled)), ("with spans to resolve", len(candidates))]
     if len(wanted) < len(candidates):
         steps.append(("with a view for the speaker", len(wanted)))
 
-    built, retired = _follow(connection, stage, wanted, labelled.keys())
+    built, retired = _follow(connection, stage, wanted, {item.id for item, _ in labelled})
     again = [name for name in retired if name in wanted]
     fresh = sorted(wanted.keys() - built - set(again), key=lambda name: item_draw(name, rule.seed))
     fresh = fresh if cap is None else fresh[: max(0, cap - len(built) - len(again))]
@@ -101,37 +103,25 @@ def build_referents(
 
 
 def _candidates(
-    connection: sa.Connection, source: "OpenStage", stage: "OpenStage", labels: dict[str, str]
+    connection: sa.Connection, stage: "OpenStage", labelled: list[tuple[JudgedItem, dict[str, Any]]]
 ) -> Iterator[NewItem]:
     """An item for each label with spans to resolve. It holds those whose speaker has a view, perhaps none."""
     question, rule = cast(ReferentsQuestion, stage.spec.question), stage.spec.items
-    query = sa.select(*items.c["id", "dialogue", "content"]).where(items.c.stage == source.pk)
-    for batch in batches(labels):
-        rows = connection.execute(query.where(items.c.id.in_(batch))).all()
-        views = {
-            each["id"]: each.get("views", {})
-            for each in iter_dialogues(connection, {row.dialogue for row in rows})
-        }
-        for row in rows:
-            content: Content = orjson.loads(row.content)
-            answer, speakers = orjson.loads(labels[row.id]), [turn["speaker"] for turn in content["turns"]]
-            try:
-                spans = item_spans(answer, question)
-            except InputError as error:
-                raise InputError(f'the label of "{row.id}" in stage "{source.name}": {error.cause}') from None
+    for batch in batches(labelled):
+        dialogues = iter_dialogues(connection, {item.dialogue for item, _ in batch})
+        views = {each["id"]: each.get("views", {}) for each in dialogues}
+        for item, answer in batch:
+            speakers = [turn["speaker"] for turn in item.content["turns"]]
+            keys = {name: speaker_key(name) for name in sorted(set(speakers))}
+            spans = item_spans(answer, question)
             if rule.speaker:
-                spans = [
-                    span for span in spans if speaker_key(speakers[span["turn"]]) == speaker_key(rule.speaker)
-                ]
+                spans = [span for span in spans if keys[speakers[span["turn"]]] == speaker_key(rule.speaker)]
             if spans and (not rule.label or not _names(answer).isdisjoint(rule.label)):
-                seen = {speaker_key(name): view for name, view in views.get(row.dialogue, {}).items() if view}
-                content["views"] = {
-                    name: seen[speaker_key(name)]
-                    for name in sorted(set(speakers))
-                    if speaker_key(name) in seen
-                }
+                seen = {speaker_key(name): view for name, view in views[item.dialogue].items() if view}
+                content = item.content.copy()
+                content["views"] = {name: seen[key] for name, key in keys.items() if key in seen}
                 content["spans"] = [span for span in spans if speakers[span["turn"]] in content["views"]]
-                yield NewItem(row.id, row.dialogue, content, target=None if asked_spans(content) else 0)
+                yield NewItem(item.id, item.dialogue, content, target=None if asked_spans(content) else 0)
 
 
 def _names(answer: dict[str, Any]) -> set[str]:
@@ -147,10 +137,10 @@ def _asks_the_same(old: Content, new: Content) -> bool:
 
 
 def _follow(
-    connection: sa.Connection, stage: "OpenStage", wanted: dict[str, NewItem], labelled: Iterable[str]
+    connection: sa.Connection, stage: "OpenStage", wanted: dict[str, NewItem], decided: set[str]
 ) -> tuple[set[str], list[str]]:
-    """The ids of the items that stay, and of those retired. One that changed only in its automatic spans stays."""
-    decided, kept, retired = set(labelled), set(), {}
+    """The ids of the items that stay, and of those retired. A change to automatic spans retires none."""
+    kept, retired = set(), {}
     query = sa.select(*items.c["pk", "id", "content"]).filter_by(stage=stage.pk, role=Role.WORK)
     for row in connection.execute(query.order_by(items.c.pk)).all():
         old, new = orjson.loads(row.content), wanted.get(row.id)
