@@ -1,7 +1,7 @@
-"""A stage's `assist` key: help from models while people annotate. All of it is off by default."""
+"""A stage's `assist` key. Help from models is off by default; the rest of it is asked for by command."""
 
 from turnmark.schemas.base import Section
 
 
 class Assist(Section):
-    suggest: bool = False
+    suggest: bool = False  # show workers the spans that `turnmark assist suggest` stored

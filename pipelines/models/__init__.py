@@ -1,0 +1,1 @@
+"""Baselines, uncertainty and help for annotators. Training needs the `models` extra."""

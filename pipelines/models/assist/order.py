@@ -1,0 +1,101 @@
+"""Puts the items that matter most at the head of a stage's queue."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from turnmark.pipelines.models.assist.uses import ORDER
+from turnmark.pipelines.models.examples import read_examples
+from turnmark.pipelines.models.labels import find_label
+from turnmark.pipelines.models.learner import learner_for
+from turnmark.pipelines.models.uncertainty.measures import entropy
+from turnmark.pipelines.project.project import Project
+from turnmark.pipelines.release.source import open_source
+from turnmark.pipelines.store.events import log_event
+from turnmark.pipelines.store.tables import Role, enrolments, items
+from turnmark.schemas.errors import InputError
+from turnmark.schemas.questions import ChoiceQuestion
+
+
+@dataclass(frozen=True)
+class Ordered:
+    """`items` has `item, score, text` for those with no label, the highest score first."""
+
+    items: pd.DataFrame
+    trained_on: int
+
+
+def order_items(project: Project, stage: str, *, rare: str | None = None) -> Ordered:
+    """By mean entropy, or with `rare` by the chance of that label, from a model of the labels so far.
+
+    Items that already have a judgement go first, so that they get finished.
+    """
+    opened = project.stage(stage)
+    question = opened.spec.question
+    if rare is not None and not isinstance(question, ChoiceQuestion):
+        raise InputError(f'--rare needs a choice stage, and "{stage}" asks for {question.kind}.')
+    with open_source(project) as source:
+        examples = read_examples(source, stage, labelled_only=False)
+    learner = learner_for(opened.spec, examples)
+    known = learner.labelled()
+    rest = np.setdiff1d(np.arange(len(examples)), known)
+    if not len(rest):
+        raise InputError(f'every item of stage "{stage}" has a label, so there is nothing to order.')
+    truth = np.concatenate([learner.truth(row) for row in known])
+    if len(set(truth)) < 2:
+        raise InputError(
+            "the labels so far are all alike, so a model can tell nothing apart. Label more first."
+        )
+    place = None
+    if rare is not None and isinstance(question, ChoiceQuestion):
+        names = question.labels if question.multiple else learner.options
+        index = find_label(rare, names)
+        rare, place = names[index], ((index, 1) if question.multiple else (0, index))
+        if not any(learner.truth(row)[place[0]] == place[1] for row in known):
+            raise InputError(
+                f'no item is labelled "{rare}" yet. Label more, or import a few that you know of.'
+            )
+    guesses = [guess.probabilities for guess in learner.guess(learner.fit(known), rest)]
+    scores = [each[place] if place else entropy(each).sum() / max(len(each), 1) for each in guesses]
+    ranked = pd.DataFrame(
+        {
+            "item": [examples[row].item for row in rest],
+            "score": scores,
+            "text": [examples[row].text for row in rest],
+        }
+    ).sort_values("score", ascending=False, kind="stable", ignore_index=True)
+    with project.store.write() as connection:
+        _place(connection, opened.pk, dict(zip(ranked["item"], ranked["score"], strict=True)))
+        by = "uncertainty" if rare is None else "rare"
+        log_event(
+            connection, ORDER, stage=opened.pk, by=by, label=rare, items=len(rest), trained_on=len(known)
+        )
+    return Ordered(ranked, len(known))
+
+
+def _place(connection: sa.Connection, stage: int, scores: dict[str, float]) -> None:
+    work = sa.select(*items.c["pk", "id", "draw", "counted"]).where(
+        items.c.stage == stage, items.c.role == Role.WORK
+    )
+    rows = sorted(
+        connection.execute(work), key=lambda row: (not row.counted, -scores.get(row.id, 0), row.draw)
+    )
+    update = items.update().where(items.c.pk == sa.bindparam("item")).values(position=sa.bindparam("place"))
+    connection.execute(update, [{"item": row.pk, "place": place} for place, row in enumerate(rows)])
+    _restart_searches(connection, stage)
+
+
+def _restart_searches(connection: sa.Connection, stage: int) -> None:
+    connection.execute(enrolments.update().where(enrolments.c.stage == stage).values(cursor=-1))
+
+
+def restore_order(project: Project, stage: str) -> None:
+    """Goes back to the seeded random order. The record of earlier orderings stays."""
+    pk = project.stage(stage).pk
+    with project.store.write() as connection:
+        work = items.update().where(items.c.stage == pk, items.c.role == Role.WORK)
+        connection.execute(work.values(position=items.c.draw))
+        _restart_searches(connection, pk)
+        log_event(connection, ORDER, stage=pk, by="draw", label=None)

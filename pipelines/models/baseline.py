@@ -1,0 +1,143 @@
+"""Trains a stage's baselines, scores them on held-out items, and saves the best for `predict`."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from turnmark.pipelines.files.writing import atomic_file, write_csv
+from turnmark.pipelines.models.encoder import Encoder, EncoderMissingError, Progress, open_encoder
+from turnmark.pipelines.models.examples import output_folder, read_examples
+from turnmark.pipelines.models.folds import Plan, plan_folds
+from turnmark.pipelines.models.learner import Baseline, Learner, learner_for, require_extra
+from turnmark.pipelines.models.metrics import Figure
+from turnmark.pipelines.models.model import Model
+from turnmark.pipelines.models.saving import About, check_place, save_model
+from turnmark.pipelines.project.project import Project
+from turnmark.pipelines.release.source import open_source
+from turnmark.schemas.errors import InputError, suggestion
+
+COLUMNS = ["model", "metric", "value", "low", "high"]
+
+
+@dataclass(frozen=True)
+class Baselines:
+    """`table` is baselines.csv. `method` is a sentence on how it was measured; `saved` names the kept model."""
+
+    table: pd.DataFrame
+    method: str
+    saved: str
+    folder: Path
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Trial:
+    baseline: Baseline
+    figures: list[Figure]
+    tested: int
+    model: Model | None  # the one that was measured, if there was only one
+
+    def score(self, metric: str) -> float:
+        return next(figure.value or 0 for figure in self.figures if figure.metric == metric)
+
+
+def baseline(
+    source: Project | str | Path,
+    stage: str,
+    *,
+    encoder: str = "english",
+    folds: int | None = None,
+    splits: bool = False,
+    positive: str | None = None,
+    keep: str | None = None,
+    seed: int = 0,
+    out: str | Path | None = None,
+    progress: Progress | None = None,
+) -> Baselines:
+    """Writes baselines.csv, baselines.json and model/. `source` is a project or a release, or its folder.
+
+    The logs' own splits are used if there are any, and else 10 folds. `folds` asks for cross-validation
+    in any case, and `splits` for the seeded splits that a release gives logs without their own.
+    """
+    require_extra()
+    if splits and folds is not None:
+        raise InputError("give --splits or --folds, not both.")
+    with open_source(source) as opened:
+        spec = opened.file.stage(stage)
+        folder = output_folder(opened.folder, stage, out)
+        examples = read_examples(opened, stage, each_turn=True, any_splits=splits)
+    check_place(folder / "model")
+    plan = plan_folds(examples, folds=folds, seed=seed)
+    sentences, missing = _encoder(encoder, progress) if spec.question.kind == "choice" else (None, None)
+    learner = learner_for(spec, examples, encoder=sentences, positive=positive, seed=seed)
+    baselines = [each for each in learner.baselines() if sentences or not each.needs_encoder]
+    names = [each.name for each in baselines]
+    if keep is not None and keep not in names:
+        raise InputError(f'no model "{keep}" is trained for this stage. {suggestion(keep, names)}')
+
+    trials, warnings = [], [f"The embedding models were left out: {missing}"] if missing else []
+    for done, each in enumerate(baselines):
+        if progress:
+            progress(done, len(baselines))
+        if trial := _try(learner, each, plan):
+            trials.append(trial)
+        else:
+            warnings.append(f"{each.name} was left out: every text it would train on is also tested.")
+    if len(plan.folds) > 1 and folds is None and any(example.split for example in examples):
+        warnings.append("The splits have no labelled train and test parts, so cross-validation was used.")
+    kept = max(
+        [trial for trial in trials if trial.baseline.name == keep]
+        or [t for t in trials if t.baseline.for_use],
+        key=lambda trial: trial.score(learner.headline),
+    )
+    model = kept.model or kept.baseline.fit(_rows_for(learner, kept.baseline))
+    about = About(name=kept.baseline.name, family=model.family, settings=model.settings, stage=spec)
+    if sentences and kept.baseline.needs_encoder:
+        about = about.model_copy(update={"encoder": sentences.name, "encoder_digest": sentences.digest})
+    save_model(folder / "model", about, model)
+
+    rows = [{"model": trial.baseline.name, **asdict(figure)} for trial in trials for figure in trial.figures]
+    table = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[2:], float)).round(4)
+    method = (
+        f"{len(examples):,} labelled {'turns' if spec.items.unit == 'type' else 'items'}; {plan.method}, "
+        "with no tested dialogue or text in training."
+    )
+    facts = {"method": method, "seed": seed, "encoder": sentences and sentences.name, "saved": about.name}
+    write_csv(table, folder / "baselines.csv")
+    with atomic_file(folder / "baselines.json") as file:
+        tested = {trial.baseline.name: trial.tested for trial in trials}
+        file.write(json.dumps({**facts, "tested": tested, "warnings": warnings}, indent=2) + "\n")
+    return Baselines(table, method, about.name, folder, tuple(warnings))
+
+
+def _encoder(name: str, progress: Progress | None) -> tuple[Encoder | None, str | None]:
+    """The encoder, or why there is none."""
+    try:
+        return open_encoder(name, progress=progress), None
+    except EncoderMissingError as error:
+        return None, str(error)
+
+
+def _rows_for(learner: Learner, each: Baseline) -> np.ndarray:
+    return (
+        learner.labelled()
+        if each.reads is None
+        else np.flatnonzero([text is not None for text in each.reads])
+    )
+
+
+def _try(learner: Learner, each: Baseline, plan: Plan) -> _Trial | None:
+    """The guesses of all folds are pooled, and then scored."""
+    folds = plan.without_leaks(each.reads or [example.text for example in learner.examples])
+    if not folds:
+        return None
+    guesses = []
+    for fold in folds:
+        model = each.fit(fold.train)
+        guesses += learner.guess(model, fold.test)
+    tested = np.concatenate([fold.test for fold in folds])
+    figures = learner.measure(tested, guesses, plan.groups[tested])
+    return _Trial(each, figures, len(tested), model if len(plan.folds) == 1 else None)

@@ -1,0 +1,1 @@
+"""Models for `choice` stages: the intent and clarification baselines."""

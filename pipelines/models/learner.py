@@ -1,0 +1,99 @@
+"""What each question kind provides for training, and the way from a stage to its learner."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+import numpy as np
+from numpy.typing import NDArray
+
+from turnmark.pipelines.models.encoder import INSTALL, Encoder
+from turnmark.pipelines.models.folds import numbered
+from turnmark.pipelines.models.metrics import Figure
+from turnmark.pipelines.models.model import Example, Guess, Model, Rows, Topic
+from turnmark.schemas.errors import TurnmarkError
+from turnmark.schemas.stage import Stage
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """`reads` gives, for each example, the text that must not be in both training and test, or None if the
+    baseline does not apply to it. Without `reads`, that is the judged text."""
+
+    name: str
+    fit: Callable[[Rows], Model]
+    needs_encoder: bool = False
+    for_use: bool = False  # a candidate for `predict`, and not only a point of comparison
+    reads: Sequence[str | None] | None = None
+
+
+class Predictor(ABC):
+    """Trains and applies a model on rows of one list of examples, whose features it works out once."""
+
+    options: list[str]  # of each decision
+
+    def __init__(self, examples: Sequence[Example], seed: int) -> None:
+        self.examples, self.seed = examples, seed
+
+    def labelled(self) -> Rows:
+        return np.flatnonzero([example.label is not None for example in self.examples])
+
+    @abstractmethod
+    def fit(self, rows: Rows) -> Model:
+        """The model that helps annotators. It needs no download."""
+
+    def fit_member(self, rows: Rows, member: int) -> Model:
+        """One of an ensemble. Where training has no chance in it, each gets a resample of the dialogues."""
+        dialogues = numbered([self.examples[row].dialogue for row in rows])
+        count = dialogues.max() + 1
+        drawn = np.random.default_rng([self.seed, member]).integers(count, size=count)
+        return self.fit(np.repeat(rows, np.bincount(drawn, minlength=count)[dialogues]))
+
+    @abstractmethod
+    def guess(self, model: Model, rows: Rows) -> list[Guess]: ...
+
+    @abstractmethod
+    def truth(self, row: int) -> NDArray[np.intp]:
+        """The option that a labelled example takes at each decision."""
+
+    @abstractmethod
+    def topics(self, row: int) -> list[Topic]:
+        """The decisions of an example, in order and with names."""
+
+
+class Learner(Predictor):
+    headline: str  # the metric by which the saved model is chosen
+
+    @abstractmethod
+    def baselines(self) -> list[Baseline]: ...
+
+    @abstractmethod
+    def measure(self, rows: Rows, guesses: Sequence[Guess], groups: Rows) -> list[Figure]:
+        """`groups` has an entry for each of `rows`, and is what the intervals resample."""
+
+
+def require_extra() -> None:
+    if find_spec("sklearn") is None:
+        raise TurnmarkError(f"models need scikit-learn, which is not installed. Run: {INSTALL}")
+
+
+def learner_for(
+    stage: Stage,
+    examples: Sequence[Example],
+    *,
+    encoder: Encoder | None = None,
+    positive: str | None = None,
+    seed: int = 0,
+) -> Learner:
+    require_extra()
+    from turnmark.pipelines.models.choice.learner import ChoiceLearner
+    from turnmark.pipelines.models.referents.learner import ReferentsLearner
+    from turnmark.pipelines.models.spans.learner import SpansLearner
+
+    question = stage.question
+    if question.kind == "spans":
+        return SpansLearner(question, examples, seed)
+    if question.kind == "referents":
+        return ReferentsLearner(examples, seed)
+    return ChoiceLearner(question, stage.decide.split_label, examples, encoder, positive, seed)

@@ -1,0 +1,1 @@
+"""The resolver for `referents` stages."""

@@ -1,0 +1,61 @@
+"""A saved model: a folder with `model.json` and `weights.npz`. Neither can hold code."""
+
+import zipfile
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from turnmark.pipelines.files.writing import atomic_folder
+from turnmark.pipelines.models.model import Model
+from turnmark.schemas.errors import InputError
+from turnmark.schemas.stage import Stage
+
+_ABOUT, _WEIGHTS = "model.json", "weights.npz"
+
+
+class About(BaseModel):
+    """`stage` is as it was in training, so that later changes to the project leave the model whole."""
+
+    model_config = ConfigDict(frozen=True)
+
+    format: Literal[1] = 1
+    name: str
+    family: str
+    settings: dict[str, Any]
+    stage: Stage
+    encoder: str | None = None
+    encoder_digest: str | None = None
+
+
+def check_place(folder: Path) -> None:
+    if folder.exists() and not (
+        folder.is_dir() and {each.name for each in folder.iterdir()} <= {_ABOUT, _WEIGHTS}
+    ):
+        raise InputError("this holds something other than a saved model. Move it, or use --out.", folder)
+
+
+def save_model(folder: Path, about: About, model: Model) -> None:
+    with atomic_folder(folder, replace=True) as draft:
+        text = about.model_dump_json(indent=2, by_alias=True, exclude={"stage": {"crowd", "pay", "assist"}})
+        (draft / _ABOUT).write_text(f"{text}\n", encoding="utf-8")
+        arrays: dict[str, Any] = model.arrays
+        np.savez_compressed(draft / _WEIGHTS, **arrays)
+
+
+def load_model(folder: Path) -> tuple[About, Model]:
+    if not (folder / _ABOUT).is_file():
+        raise InputError("there is no saved model here. `turnmark baseline STAGE` makes one.", folder)
+    try:
+        about = About.model_validate_json((folder / _ABOUT).read_bytes())
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{first['msg']} at {'.'.join(map(str, first['loc'])) or 'the top'}"
+        raise InputError(f"not a model that this turnmark reads ({cause}).", folder / _ABOUT) from None
+    try:
+        with (folder / _WEIGHTS).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            return about, Model(about.family, dict(arrays), about.settings)
+    except (ValueError, EOFError, TypeError, zipfile.BadZipFile):
+        cause = "these are not plain arrays of weights. Train the model again."
+        raise InputError(cause, folder / _WEIGHTS) from None

@@ -1,0 +1,1 @@
+"""The BIO tagger for `spans` stages."""

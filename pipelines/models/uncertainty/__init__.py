@@ -1,0 +1,1 @@
+"""How unsure a model is, and what asking about it gains (Testoni & Fernández 2024)."""

@@ -1,0 +1,182 @@
+"""The asking policy of Testoni & Fernández 2024, replayed against the true answers."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from turnmark.pipelines.files.writing import write_csv
+from turnmark.pipelines.models.folds import numbered
+from turnmark.pipelines.models.metrics import ratio
+from turnmark.pipelines.models.model import Floats, Rows
+from turnmark.pipelines.models.uncertainty.measures import entropy
+from turnmark.pipelines.models.uncertainty.predictions import Exchange, Predictions, Situation
+from turnmark.pipelines.reporting.plots import canvas
+from turnmark.pipelines.reporting.report import Report
+from turnmark.schemas.errors import InputError
+
+MOST_OBJECTS = 2
+THRESHOLD_BITS = 0.7
+_SHARES = np.arange(1, 10) / 10  # of the situations; the curve has a point near each
+_COLUMNS = [
+    "policy", "threshold", "questions", "questions_per_dialogue", "objects_asked", "accuracy", "low", "high",
+    "exact_match",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Asking:
+    """`curve` has a row for each policy and number of questions. `compared` is the part of it with no
+    questions, at the chosen threshold, and at people's number; `questions` are those at that threshold."""
+
+    curve: pd.DataFrame
+    compared: pd.DataFrame
+    questions: pd.DataFrame
+
+
+def objects_to_ask(probabilities: Floats, threshold_bits: float) -> Rows:
+    """Of objects by labels, the two at most whose entropy is highest and above the threshold."""
+    bits = entropy(probabilities)
+    highest = np.argsort(-bits, kind="stable")[:MOST_OBJECTS]
+    return np.asarray(highest[bits[highest] > threshold_bits])
+
+
+def _exchange(predictions: Predictions, situation: Situation, objects: Rows) -> Exchange:
+    answers = {int(index): int(situation.truth[index]) for index in objects}
+    names = [situation.objects[index] for index in answers]
+    return Exchange(
+        *predictions.template(situation, names, [predictions.labels[v] for v in answers.values()]), answers
+    )
+
+
+def _outcomes(predictions: Predictions, situation: Situation) -> tuple[list[float], list[int]]:
+    """The two highest entropies, and how many objects are right after asking about none, one and two."""
+    before = situation.probabilities.mean(axis=0)
+    objects = objects_to_ask(before, -np.inf)
+    right = [int((before.argmax(axis=1) == situation.truth).sum())]
+    for count in range(1, len(objects) + 1):
+        if situation.revise:
+            chosen = situation.revise(_exchange(predictions, situation, objects[:count])).argmax(axis=1)
+        else:
+            chosen = before.argmax(axis=1)
+            chosen[objects[:count]] = situation.truth[objects[:count]]
+        right.append(int((chosen == situation.truth).sum()))
+    spare = MOST_OBJECTS - len(objects)
+    return [*entropy(before[objects]), *[-np.inf] * spare], right + right[-1:] * spare
+
+
+class _Replay:
+    """A policy is, for each situation, its chance of asking about none, one and two objects."""
+
+    def __init__(self, predictions: Predictions, situations: list[Situation]) -> None:
+        self.bits, self.right = map(
+            np.array, zip(*(_outcomes(predictions, s) for s in situations), strict=True)
+        )
+        self.objects = np.array([len(each.objects) for each in situations])
+        self.dialogues = numbered([each.dialogue for each in situations])
+
+    def _row(self, policy: str, threshold: float | None, chances: Floats) -> list[object]:
+        accuracy = ratio("accuracy", self.dialogues, (chances * self.right).sum(axis=1), self.objects)
+        questions = round(chances[:, 1:].sum())
+        asked = round((chances * np.minimum(np.arange(MOST_OBJECTS + 1), self.objects[:, None])).sum())
+        exact = (chances * (self.right == self.objects[:, None])).sum(axis=1).mean()
+        per_dialogue = questions / (self.dialogues.max() + 1)
+        return [
+            policy,
+            threshold,
+            questions,
+            per_dialogue,
+            asked,
+            accuracy.value,
+            accuracy.low,
+            accuracy.high,
+            exact,
+        ]
+
+    def at(self, policy: str, shares: Floats) -> list[object]:
+        """Asks about the two least certain objects, with these chances."""
+        return self._row(policy, None, np.column_stack([1 - shares, np.zeros(len(shares)), shares]))
+
+    def beside_random(self, threshold: float) -> list[list[object]]:
+        """Random asking is given as its exact expectation, for as many questions."""
+        counts = (self.bits > threshold).sum(axis=1)
+        own = self._row("uncertainty", threshold, np.eye(MOST_OBJECTS + 1)[counts])
+        return [own, self.at("random", np.full(len(counts), np.mean(counts > 0)))]
+
+    def threshold_for(self, questions: int) -> float:
+        """The lowest at which no more questions than this are asked."""
+        return float(np.append(np.sort(self.bits[:, 0])[::-1], 0)[questions])
+
+
+def ask(
+    predictions: Predictions, *, threshold_bits: float = THRESHOLD_BITS, out: str | Path | None = None
+) -> Asking:
+    """With `out`, writes asking.csv, asking_questions.csv and asking.html. Situations with an unknown true
+    label are left out, since nobody could answer there."""
+    situations = [each for each in predictions.situations if (each.truth >= 0).all()]
+    if not situations:
+        raise InputError("asking needs the true labels to answer with, and there are none.")
+    replay = _Replay(predictions, situations)
+    compared = [replay.at("silent", np.zeros(len(situations))), *replay.beside_random(threshold_bits)]
+    people = np.array([bool(each.asked) for each in situations])
+    if people.any():
+        compared += [
+            replay.at("people", people * 1.0),
+            *replay.beside_random(replay.threshold_for(people.sum())),
+        ]
+    thresholds = {0.0, *(replay.threshold_for(int(share * len(situations))) for share in _SHARES)}
+    curve = compared + [row for threshold in sorted(thresholds) for row in replay.beside_random(threshold)]
+    questions = []
+    for each in situations:
+        if len(objects := objects_to_ask(each.probabilities.mean(axis=0), threshold_bits)):
+            exchange = _exchange(predictions, each, objects)
+            questions.append((each.item, each.dialogue, exchange.question, exchange.answer))
+    result = Asking(
+        _frame(curve).drop_duplicates().sort_values(["policy", "questions"], ignore_index=True),
+        _frame(compared),
+        pd.DataFrame(questions, columns=["item", "dialogue", "question", "answer"]),
+    )
+    if out is not None:
+        write_csv(result.curve.round(4), Path(out, "asking.csv"))
+        write_csv(result.questions, Path(out, "asking_questions.csv"))
+        _report(predictions, result, threshold_bits).write(Path(out, "asking.html"))
+    return result
+
+
+def _frame(rows: list[list[object]]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(["threshold", "low", "high"], float))
+
+
+def _report(predictions: Predictions, result: Asking, threshold_bits: float) -> Report:
+    report, curve = Report("Asking for clarification", subtitle=predictions.name), result.curve
+    report.text(
+        f"{predictions.method} A question is about two objects at most, and is always answered truly. "
+        "Asking at random, or where people did, is about the two that the model is least sure of."
+    )
+    report.section("Accuracy against questions asked")
+    with canvas(1, 2) as (figure, panels):
+        for axes, metric, name in zip(
+            panels, ["accuracy", "exact_match"], ["Objects right", "All right"], strict=True
+        ):
+            for policy, label in [("uncertainty", "by uncertainty"), ("random", "at random")]:
+                rows = curve[curve["policy"].isin(["silent", policy])].sort_values("questions")
+                axes.plot(rows["questions_per_dialogue"], rows[metric], marker=".", label=label)
+            if len(rows := curve[curve["policy"] == "people"]):
+                axes.plot(rows["questions_per_dialogue"], rows[metric], "D", label="where people did")
+            axes.set(xlabel="Questions a dialogue", title=f"{name} ({metric.replace('_', ' ')})")
+        panels[0].legend()
+        report.plot(figure, caption="Accuracy as the entropy threshold falls and more questions are asked.")
+    table = result.compared.drop(columns="questions_per_dialogue").rename(
+        columns=lambda name: name.replace("_", " ")
+    )
+    report.table(table, caption="Thresholds are in bits. Intervals are 95%, resampling dialogues.")
+    if (curve["policy"] == "people").any():
+        report.text(f"People asked where there is {predictions.requests}.")
+    else:
+        report.note("No request by a person is known, so there is no comparison with people.")
+    report.section(f"Questions at {threshold_bits:g} bits")
+    report.table(
+        result.questions[["question", "answer"]], caption="asking_questions.csv has them all.", most=12
+    )
+    return report

@@ -1,0 +1,134 @@
+"""`assist`: help from models while people annotate."""
+
+from decimal import Decimal, InvalidOperation
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from turnmark.cli import terminal
+from turnmark.cli.options import pass_project
+
+if TYPE_CHECKING:
+    from turnmark.pipelines.project.project import Project
+
+_SHOWN = 10
+
+
+def _brief(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= 60 else f"{line[:59]}…"
+
+
+@click.group()
+def assist() -> None:
+    """Let a model help while people annotate. A release states each use."""
+
+
+@assist.command()
+@click.argument("stage")
+@click.option("--rare", metavar="LABEL", help="Order by the chance of this label, not by uncertainty.")
+@click.option("--reset", is_flag=True, help="Go back to the seeded random order.")
+@pass_project
+def order(project: "Project", stage: str, rare: str | None, reset: bool) -> None:
+    """Hand out the least certain items first, or those likely to have a rare label."""
+    from turnmark.pipelines.models.assist.order import order_items, restore_order
+
+    if reset and rare:
+        raise click.UsageError("Give --rare or --reset, not both.")
+    if reset:
+        restore_order(project, stage)
+        terminal.say("The items are in their seeded random order again.")
+        return
+    result = order_items(project, stage, rare=rare)
+    rows = [
+        (item, score, _brief(text)) for item, score, text in result.items.head(_SHOWN).itertuples(index=False)
+    ]
+    terminal.say_table(["item", "chance" if rare else "entropy", "text"], rows)
+    terminal.say(
+        f"Ordered {terminal.count(len(result.items), 'item')} with a model of "
+        f"{terminal.count(result.trained_on, 'label')}. Run it again as labels come in."
+    )
+
+
+@assist.command()
+@click.argument("stage")
+@pass_project
+def suggest(project: "Project", stage: str) -> None:
+    """Suggest spans for workers to correct."""
+    from turnmark.pipelines.models.assist.suggest import suggest_spans
+
+    result = suggest_spans(project, stage)
+    terminal.say(
+        f"Suggested {terminal.count(result.spans, 'span')} in {terminal.count(result.items, 'item')}, "
+        f"learnt from {terminal.count(result.trained_on, 'labelled item')}."
+    )
+    if not result.shown:
+        terminal.warn(
+            f'Workers will see them once stage "{stage}" has `assist: {{suggest: true}}` in project.yaml.'
+        )
+
+
+@assist.command()
+@click.argument("stage")
+@click.option("--top", type=click.IntRange(min=1), default=100, show_default=True, help="How many to list.")
+@pass_project
+def review(project: "Project", stage: str, top: int) -> None:
+    """List the labels most likely to be wrong, for adjudication."""
+    from turnmark.pipelines.models.assist.review import FILE, likely_wrong
+
+    table = likely_wrong(project, stage, top=top)
+    if len(table):
+        shown = table.head(_SHOWN).assign(text=lambda rows: rows["text"].map(_brief))
+        terminal.say_table(list(shown.columns), shown.itertuples(index=False))
+    terminal.say(f"Wrote {terminal.count(len(table), 'item')} to {project.folder / 'out' / stage / FILE}.")
+
+
+def _amount(context: click.Context, option: click.Parameter, text: str | None) -> Decimal | None:
+    try:
+        return None if text is None else Decimal(text)
+    except InvalidOperation:
+        raise click.BadParameter("write a plain number, such as 2.50.") from None
+
+
+@assist.command()
+@click.argument("stage")
+@click.option("--url", required=True, metavar="URL", help="The server, such as http://127.0.0.1:8080/v1.")
+@click.option("--model", required=True, metavar="NAME", help="As the server calls it.")
+@click.option("--worker", metavar="NAME", help="The worker's name.  [default: the model's]")
+@click.option(
+    "--max-spend", callback=_amount, metavar="AMOUNT", help="For all runs of this worker on the stage."
+)
+@click.option("--input-price", callback=_amount, metavar="AMOUNT", help="For a million tokens.")
+@click.option("--output-price", callback=_amount, metavar="AMOUNT", help="For a million tokens.")
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Ask about this many items at most.")
+@click.option("--max-tokens", type=click.IntRange(min=1), metavar="N", help="The longest reply.")
+@click.option("--retry", is_flag=True, help="Ask again where an earlier reply was unusable.")
+@pass_project
+def llm(project: "Project", stage: str, **options: Any) -> None:
+    """Have a language model judge the items, through an OpenAI-compatible server.
+
+    Its key, if it needs one, is read from TURNMARK_LLM_KEY. The model is a worker of the kind `model`:
+    compared with people, and not counted among them. Run the command again to go on where it stopped.
+    """
+    from turnmark.pipelines.models.assist.language_model import run_language_model
+    from turnmark.pipelines.models.assist.spending import Budget
+
+    amounts = [options.pop(name) for name in ("max_spend", "input_price", "output_price")]
+    if amounts.count(None) not in (0, len(amounts)):
+        raise click.UsageError("--max-spend, --input-price and --output-price go together.")
+    budget = None if None in amounts else Budget(*amounts)
+    with terminal.progress("Asking") as progress:
+        run = run_language_model(project, stage, budget=budget, progress=progress, **options)
+    terminal.say(f"{run.worker} judged {terminal.count(run.answered, 'item')}; {run.left:,} left.")
+    if budget:
+        terminal.say(f"Spent {run.spent.normalize():f} of {budget.cap:f}.")
+    if run.reached_cap:
+        terminal.warn("Stopped, since the next request could pass the cap. Raise --max-spend to go on.")
+    if run.unusable:
+        item, cause = next(iter(run.unusable.items()))
+        terminal.warn(
+            f"No usable reply for {terminal.count(len(run.unusable), 'item')}; --retry asks again. {item}: {cause}"
+        )
+
+
+COMMANDS = [assist]

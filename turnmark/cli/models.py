@@ -1,0 +1,213 @@
+"""`baseline`, `predict`, `uncertainty` and `ask`: models trained on a corpus."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from turnmark.cli import terminal
+from turnmark.cli.options import PATH, project_folder
+from turnmark.pipelines.ingest.options import FORMATS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from turnmark.pipelines.models.uncertainty.predictions import Predictions
+
+_ENCODERS = "english, multilingual, none, a folder, or OWNER/MODEL on the Hugging Face Hub"
+_release = click.option("--release", type=PATH, metavar="DIR", help="Read this release, not the project.")
+_folds = click.option(
+    "--folds", type=click.IntRange(min=2), metavar="N", help="Cross-validate, even if the logs have splits."
+)
+_seed = click.option(
+    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="For folds and training."
+)
+_out = click.option("--out", type=PATH, metavar="DIR", help="Where to write, in place of out/STAGE.")
+
+
+def _say_frame(frame: "pd.DataFrame", title: str | None = None) -> None:
+    terminal.say_table(list(frame.columns), frame.astype(object).itertuples(index=False), title=title)
+
+
+def _with_interval(value: float, low: float, high: float) -> str:
+    if math.isnan(value):
+        return "-"
+    return f"{value:.3f}" if math.isnan(low) else f"{value:.3f} ({low:.3f}–{high:.3f})"
+
+
+@click.command()
+@click.argument("stage")
+@_release
+@click.option("--encoder", default="english", show_default=True, metavar="NAME", help=f"{_ENCODERS}.")
+@_folds
+@click.option("--splits", is_flag=True, help="Use a release's seeded splits where the logs have none.")
+@click.option("--positive", metavar="LABEL", help="Of two labels, the one that average precision looks for.")
+@click.option("--keep", metavar="MODEL", help="The model to save, in place of the best.")
+@_seed
+@_out
+def baseline(stage: str, release: Path | None, **options: Any) -> None:
+    """Train and score a stage's baselines, and save the best."""
+    from turnmark.pipelines.models.baseline import baseline
+
+    with terminal.progress("Training") as progress:
+        result = baseline(release or project_folder(), stage, progress=progress, **options)
+    cells: dict[str, dict[str, str]] = {}
+    for model, metric, *figure in result.table.itertuples(index=False):
+        if not metric.startswith("f1_"):
+            cells.setdefault(model, {})[metric] = _with_interval(*figure)
+    metrics = list(next(iter(cells.values())))
+    terminal.say_table(["model", *metrics], [[model, *row.values()] for model, row in cells.items()])
+    terminal.say(result.method)
+    terminal.say(
+        f"Wrote {result.folder / 'baselines.csv'}, and saved {result.saved} in {result.folder / 'model'}."
+    )
+    for warning in result.warnings:
+        terminal.warn(warning)
+
+
+@click.command()
+@click.argument("model", metavar="STAGE|MODEL")
+@click.argument("logs", metavar="PATH...", nargs=-1, required=True, type=PATH)
+@click.option("--out", type=PATH, metavar="FILE", help="The table to write.  [default: beside the model]")
+@click.option("--tagger", type=PATH, metavar="DIR", help="For a resolver, the model that finds the spans.")
+@click.option("--encoder", metavar="NAME", help="Where the model's encoder is now, if it has moved.")
+@click.option(
+    "--format", type=click.Choice(FORMATS, case_sensitive=False), metavar="F", help="As for ingest."
+)
+@click.option("--encoding", metavar="NAME", help="As for ingest.")
+@click.option("--column", "columns", metavar="ROLE=NAME", multiple=True, help="As for ingest.")
+def predict(
+    model: str,
+    logs: tuple[Path, ...],
+    out: Path | None,
+    tagger: Path | None,
+    encoder: str | None,
+    columns: tuple[str, ...],
+    **reading: Any,
+) -> None:
+    """Label new logs with the model that `baseline` saved.
+
+    Name the stage, or the model's folder. Nothing is stored in the project.
+    """
+    from turnmark.pipelines.files.writing import write_csv
+    from turnmark.pipelines.ingest.options import LogOptions
+    from turnmark.pipelines.models.examples import outside_releases
+    from turnmark.pipelines.models.predict import predict
+
+    of_stage = project_folder() / "out" / model / "model"
+    folder = of_stage if of_stage.is_dir() or not Path(model).is_dir() else Path(model)
+    out = outside_releases(out or folder.parent / "predictions.csv")
+    if any(out.resolve() == log.resolve() for log in logs):
+        raise click.UsageError("--out would overwrite one of the logs.")
+    named = {role.strip().lower(): name for role, _, name in (pair.partition("=") for pair in columns)}
+    table = predict(
+        folder, logs, tagger=tagger, encoder=encoder, options=LogOptions(columns=named, **reading)
+    )
+    write_csv(table, out)
+    if table.columns[-1].startswith("p_"):
+        _say_frame(table["label"].value_counts().head(20).rename("items").reset_index())
+    terminal.say(f"Wrote {terminal.count(len(table), 'prediction')} to {out}.")
+
+
+def _prediction_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(
+        [
+            click.argument("stage", required=False),
+            click.option(
+                "--file", type=PATH, metavar="FILE", help="Any model's probabilities, in place of STAGE."
+            ),
+            click.option(
+                "--codraw", type=PATH, metavar="FILE", help="Train the size predictor on a CoDraw file."
+            ),
+            _release,
+            click.option(
+                "--requests", metavar="STAGE", help="The stage whose labels say where people asked."
+            ),
+            click.option(
+                "--members", type=click.IntRange(min=1), metavar="N", help="Of the ensemble.  [default: 5]"
+            ),
+            _folds,
+            _seed,
+            _out,
+        ]
+    ):
+        command = option(command)
+    return command
+
+
+def _predictions(
+    stage: str | None,
+    file: Path | None,
+    codraw: Path | None,
+    release: Path | None,
+    requests: str | None,
+    out: Path | None,
+    **training: Any,
+) -> tuple["Predictions", Path]:
+    """The probabilities that the options name, and the folder to write to."""
+    from turnmark.pipelines.models.examples import output_folder
+    from turnmark.pipelines.models.uncertainty.ensembles import size_predictions, stage_predictions
+    from turnmark.pipelines.models.uncertainty.file import read_predictions
+
+    if sum(each is not None for each in (stage, file, codraw)) != 1:
+        raise click.UsageError("Give one of STAGE, --file and --codraw.")
+    training, source = {name: value for name, value in training.items() if value}, release or project_folder()
+    if file is not None:
+        if training or requests or release:
+            raise click.UsageError("With --file nothing is trained, so only --out applies.")
+        folder = output_folder(source, "probabilities", out)
+        if file.resolve().parent == folder.resolve() and file.name.startswith(("uncertainty", "asking")):
+            raise click.UsageError("The output could overwrite this file. Name another folder with --out.")
+        return read_predictions(file), folder
+    folder = output_folder(source, stage or "sizes", out)
+    with terminal.progress("Training") as progress:
+        if codraw is not None:
+            labels = (source, requests) if requests else None
+            return size_predictions(codraw, requests=labels, progress=progress, **training), folder
+        return stage_predictions(source, str(stage), requests=requests, progress=progress, **training), folder
+
+
+@click.command()
+@_prediction_options
+def uncertainty(**options: Any) -> None:
+    """Measure a model's uncertainty and calibration."""
+    from turnmark.pipelines.models.uncertainty.run import uncertainty
+
+    predictions, folder = _predictions(**options)
+    result = uncertainty(predictions, out=folder)
+    _say_frame(result.figures)
+    terminal.say(f"{terminal.count(len(result.decisions), 'decision')}. {predictions.method}\n")
+    if result.regression.reason:
+        terminal.say(f"No regression of people's requests on uncertainty: {result.regression.reason}.")
+    else:
+        _say_frame(result.regression.coefficients, "People's requests on uncertainty")
+        terminal.say(f"A request is {predictions.requests}.")
+    terminal.say(f"Wrote {folder / 'uncertainty.html'} and its tables.")
+
+
+@click.command()
+@_prediction_options
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0, 64),
+    default=0.7,
+    show_default=True,
+    metavar="BITS",
+    help="Of entropy.",
+)
+def ask(threshold: float, **options: Any) -> None:
+    """Replay a model that asks when it is unsure."""
+    from turnmark.pipelines.models.uncertainty.asking import ask
+
+    predictions, folder = _predictions(**options)
+    result = ask(predictions, threshold_bits=threshold, out=folder)
+    _say_frame(result.compared.drop(columns=["questions_per_dialogue", "objects_asked"]))
+    terminal.say(predictions.method)
+    if (result.compared["policy"] == "people").any():
+        terminal.say(f"People asked where there is {predictions.requests}.")
+    terminal.say(f"Wrote {folder / 'asking.html'} and its tables.")
+
+
+COMMANDS = [baseline, predict, uncertainty, ask]
