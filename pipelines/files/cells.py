@@ -2,7 +2,9 @@
 
 import json
 import re
+import unicodedata
 from datetime import date, datetime, time
+from math import isfinite
 from typing import Any
 
 # Apostrophes that were there already get one more, so that the guard can be taken off again.
@@ -14,7 +16,7 @@ MAY_BE_GUARDED = re.compile(r"""'[\s=+\-@]|="+\d""")
 
 
 def guard(text: str) -> str:
-    """Puts an apostrophe before text that a spreadsheet would run. Numbers and bare signs stay as they are."""
+    """Puts an apostrophe before text that a spreadsheet would run. Numbers and bare signs get none."""
     return f"'{text}" if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
 
 
@@ -28,9 +30,21 @@ def unguard(cell: str) -> str:
 
 def plain_name(cell: str) -> str:
     """An id or a name without stray spaces, and without the `.0` that a spreadsheet gave a whole number."""
-    name = cell.strip()
+    name = unicodedata.normalize("NFC", cell.strip())
     whole = name.endswith("0") and _WHOLE_NUMBER.fullmatch(name)
     return whole[1] if whole else name
+
+
+def number(cell: str) -> float | None:
+    """`1234.5`, `1,234.5`, `1.234,5` or `1 234,5`. A lone comma is a decimal one. None for anything else."""
+    text = "".join(unicodedata.normalize("NFKC", cell).split())
+    if text.count(",") == 1 and text.rfind(",") > text.rfind("."):
+        text = text.replace(".", "").replace(",", ".")
+    try:
+        value = float(text.replace(",", ""))
+    except ValueError:
+        return None
+    return value if isfinite(value) else None
 
 
 def cell_text(value: Any) -> str:

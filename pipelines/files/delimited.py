@@ -28,7 +28,7 @@ class Dialect:
 
 
 def find_dialect(head: str, expect: Collection[str]) -> tuple[Dialect, Header] | None:
-    """The separator that gives the expected names, or else the most regular table. None if there is no text."""
+    """The separator that gives the expected names, or else the most regular table. None for no text."""
     declared = _DECLARED.match(head)
     if declared:
         head = head[declared.end() - 1 :]
@@ -55,7 +55,7 @@ def _rank(header: Header) -> tuple[int, bool, float, int]:
 def split_rows(
     lines: Iterable[str], dialect: Dialect, *, width: int | None = None, on_bad: Callable[[InputError], None]
 ) -> Iterator[Row]:
-    """Rows with the line that each starts on. `width`, the header's, helps to tell what a stray quote means."""
+    """Rows with the line that each starts on. `width`, the header's, tells what a stray quote means."""
     source = enumerate(lines, 1)
     again: deque[tuple[int, str]] = deque()  # lines that an unclosed quote had swallowed
     separator, spaced, may_be_guarded = dialect.separator, dialect.spaced, MAY_BE_GUARDED.search

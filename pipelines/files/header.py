@@ -44,11 +44,13 @@ def find_header(sample: Sequence[Row], expect: Collection[str]) -> Header | None
         """A value that comes again further down its column, such as the speaker `user`, is no name."""
         cells = rows[index][1]
         below = [other for _, other in rows[index + 1 :] if other != cells]
-        return sum(
-            column_key(cell) in expected and not any(other[at : at + 1] == [cell] for other in below)
+        names = {
+            column_key(cell)
             for at, cell in enumerate(cells)
-            if len(cell) < 100
-        )
+            if len(cell) < 100 and column_key(cell) in expected
+            if not any(other[at : at + 1] == [cell] for other in below)
+        }
+        return len(names)
 
     def rank(index: int) -> tuple[int, bool]:
         cells = rows[index][1]
@@ -58,7 +60,13 @@ def find_header(sample: Sequence[Row], expect: Collection[str]) -> Header | None
         found = hits(index)
         return (found if found > 1 else 0), spans
 
-    best = max(range(min(len(rows), _MOST_TITLE_ROWS)), key=rank)
+    def is_certain(index: int) -> bool:
+        """Below such a row, expected names are data: `task` may well be a label."""
+        cells = rows[index][1][: _extent(rows[index][1])]
+        return len(cells) >= max(usual, 3) and all(map(str.strip, cells[1:])) and hits(index) > 0
+
+    candidates = range(min(len(rows), _MOST_TITLE_ROWS))
+    best = max(range(next(filter(is_certain, candidates), candidates[-1]) + 1), key=rank)
     line, cells = rows[best]
     fitting = sum(len(other) == len(cells) for _, other in rows[best:])
     return Header(line, cells, hits(best), fitting / len(rows))

@@ -13,12 +13,14 @@ from turnmark.schemas.errors import InputError
 
 Record = tuple[int, str | None, Any]  # its line, the key that it is filed under if any, and its value
 _OPENING = re.compile(r'\s*(?:\{\s*(?:"|\'|\}|$)|\[\s*(?:[\[{\]]|$))')
+_UNFINISHED = re.compile(r"\[[^\]]?|\{[\[{]?")  # the first and last sign of a line
+_PREAMBLE = re.compile(r"(?:\s*(?:```|//|/\*|#).*\n)*")
 _SAMPLES = 50
 
 
 @dataclass(frozen=True)
 class JsonRecords:
-    """`within` lists the keys that lead to the records' container. It is None if values stand side by side."""
+    """`within` lists the keys that lead to the records' container, or is None if they have none."""
 
     file: InputFile
     samples: list[Any]
@@ -67,11 +69,13 @@ def find_records(file: InputFile, is_record: Callable[[Any], bool]) -> JsonRecor
         if line[0] + line[-1] in ("{}", "[]"):
             with suppress(InputError):
                 whole.append(parse_json(line))
-    spans_lines = bool(lines) and lines[0][0] in "[{" and not (lines[0][-1] == "," and lines[0][0] == "{")
-    spans_lines = spans_lines and (lines[0][0] == "[" and lines[0][-1] != "]" or lines[0][-1] in "[{")
-    if len(lines) > 1 and 3 * len(whole) >= len(lines[:_SAMPLES]) and not spans_lines:
+    opens_document = bool(lines) and _UNFINISHED.fullmatch(lines[0][:1] + lines[0][1:][-1:])
+    if len(lines) > 1 and 3 * len(whole) >= len(lines[:_SAMPLES]) and not opens_document:
         return JsonRecords(file, whole, by_line=True)
     if not _OPENING.match(file.head):
+        preamble = _PREAMBLE.match(file.head)
+        if preamble and _OPENING.match(file.head, preamble.end()):
+            raise InputError("JSON allows no comment or code fence. Remove it.", file.path, 1)
         return None
     top = preview(file.head)
     if is_record(top):

@@ -66,7 +66,7 @@ class Table:
         return InputError(cause, self.path, self.line or None)
 
     def rows(self, *, on_bad: OnBad = refuse) -> Iterator[Row]:
-        """The line and cells of each row, padded to the header. Empty rows and repeated headers are left out."""
+        """Each row's line and cells, padded to the header. Empty rows and repeated headers are left out."""
         width, header_line, columns = len(self.columns), self.line, self.columns
         with closing(self._raw_rows(on_bad)) as rows:
             for line, cells in rows:
@@ -115,7 +115,7 @@ def read_table(
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> Table:
-    """Finds the separator or sheet, and the header. `expect` names likely columns, which helps with all three."""
+    """Finds the separator or sheet, and the header. `expect` names likely columns, as a help."""
     file = path if isinstance(path, InputFile) else InputFile(Path(path), encoding)
     table = None
     if file.start.startswith(b"PAR1"):

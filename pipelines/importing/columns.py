@@ -8,8 +8,8 @@ from turnmark.pipelines.files.tables import Table
 NAMES = {
     "item": [
         "item", "item id", "task", "task id", "instance", "instance id", "example", "example id", "unit",
-        "unit id", "question id", "utterance id", "turn id", "doc id", "document id", "object", "subject", "id",
-        "question", "text", "utterance",
+        "unit id", "question id", "utterance id", "turn id", "doc id", "document id", "object", "subject",
+        "id", "question", "text", "utterance",
     ],
     "worker": [
         *(who + tag for who in ("worker", "annotator", "rater", "coder", "judge", "labeler", "labeller")

@@ -9,7 +9,6 @@ import pandas as pd
 
 from turnmark.pipelines.annotate.outside import Outside, add_judgements
 from turnmark.pipelines.brat.importing import holds_spans, import_spans
-from turnmark.pipelines.crowd.batch_import import import_batch_results
 from turnmark.pipelines.crowd.batch_results import is_batch_results
 from turnmark.pipelines.importing.columns import JudgementColumns
 from turnmark.pipelines.importing.judgement_table import COLUMNS, all_rows, open_table, superseded_warning
@@ -66,6 +65,8 @@ def import_judgements(
     named = JudgementColumns(item_column, worker_column, label_column, tuple(wide))
     table = open_table(path, named, encoding=encoding, sheet=sheet)
     if is_batch_results(table.columns):
+        from turnmark.pipelines.crowd.batch_import import import_batch_results
+
         if worker is not None or kind != "human" or prefix:
             raise InputError("a Batch Results file takes no --worker, --kind or --prefix.", path)
         batch = import_batch_results(

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from turnmark.pipelines.crowd.batch_results import BATCH_COLUMNS, is_batch_results, read_batch_judgements
-from turnmark.pipelines.files.cells import plain_name
+from turnmark.pipelines.files.cells import number, plain_name
 from turnmark.pipelines.files.frames import table_frame
 from turnmark.pipelines.files.json_records import find_records
 from turnmark.pipelines.files.json_table import json_table
@@ -18,16 +18,16 @@ from turnmark.pipelines.files.tables import Table, is_binary_table, read_table
 from turnmark.pipelines.files.text import InputFile
 from turnmark.pipelines.importing.columns import EXPECTED, NAMES, JudgementColumns
 from turnmark.pipelines.importing.wide import wide_rows
-from turnmark.pipelines.ingest.order import number
 from turnmark.schemas.errors import InputError
 from turnmark.schemas.limits import MAX_ID_CHARACTERS
 from turnmark.schemas.text import label_key
 
 COLUMNS = ["item", "worker", "label", "line", "seconds", "comment"]
+_NO_TIME = ("", "na", "n/a", "nan", "none", "null", "-")
 
 
 class JudgementTable(NamedTuple):
-    """`frame` has `COLUMNS`, in the file's order. `seconds` is NaN and `comment` is null where there is none."""
+    """`frame` has `COLUMNS`, in the file's order. `seconds` and `comment` may be null."""
 
     frame: pd.DataFrame
     warnings: list[str]
@@ -96,9 +96,12 @@ def all_rows(table: Table, named: JudgementColumns, worker: str | None) -> Judge
         raise table.error("this table names its workers. Leave out --worker.")
     if worker is not None and not worker.strip():
         raise InputError("--worker needs a name.")
+    is_text = named.item is None and at["item"] is not None and at["item"] == table.find("text", "utterance")
     if named.wide or (at["worker"] is None and at["label"] is None and worker is None):
-        frame = wide_rows(table, cells, at["item"], named.wide, warnings)
+        frame = wide_rows(table, cells, None if is_text and at["item"] else at["item"], named.wide, warnings)
     else:
+        if is_text:
+            warnings.append("no column has item ids, so equal texts are one item. See --item-column.")
         frame = _long_rows(table, cells, at, worker)
     frame["label"] = _respelled(frame["label"], label_key, "labels", warnings)
     unlabelled = frame["label"] == ""
@@ -115,7 +118,7 @@ def all_rows(table: Table, named: JudgementColumns, worker: str | None) -> Judge
     frame["worker"] = _respelled(frame["worker"], label_key, "workers", warnings)
     for column in ("item", "worker"):
         _check_names(frame, column, table)
-    frame["seconds"] = _seconds(frame, table) if "seconds" in frame else np.nan
+    frame["seconds"] = _seconds(frame, warnings) if "seconds" in frame else np.nan
     frame["comment"] = frame["comment"].where(frame["comment"] != "") if "comment" in frame else None
     return JudgementTable(frame[COLUMNS], [f"{table.path}: {warning}" for warning in warnings])
 
@@ -166,29 +169,26 @@ def _check_names(frame: pd.DataFrame, column: str, table: Table) -> None:
             raise InputError(cause, table.path, int(frame["line"][wrong].iloc[0]))
 
 
-def _seconds(frame: pd.DataFrame, table: Table) -> np.ndarray:
+def _seconds(frame: pd.DataFrame, warnings: list[str]) -> np.ndarray:
     codes, distinct = frame["seconds"].factorize()
-    values = []
-    for code, cell in enumerate(distinct.tolist()):
-        value = (
-            np.nan
-            if cell.strip().lower() in ("", "na", "n/a", "nan", "none", "null", "-")
-            else _duration(cell)
+    cells = distinct.tolist()
+    values = np.array([_duration(cell) for cell in cells], dtype=float)
+    unread = [
+        code for code in np.flatnonzero(np.isnan(values)) if cells[code].strip().lower() not in _NO_TIME
+    ]
+    if unread:
+        line = frame["line"].to_numpy()[codes == unread[0]][0]
+        warnings.append(
+            f'what is no number of seconds is left empty, such as "{cells[unread[0]][:40]}" on line {line}.'
         )
-        if value is None or value < 0:
-            line = int(frame["line"].to_numpy()[codes == code][0])
-            raise InputError(f'"{cell[:40]}" is no number of seconds.', table.path, line)
-        values.append(value)
-    return np.array(values, dtype=float)[codes]
+    return values[codes]
 
 
-def _duration(cell: str) -> float | None:
-    """`75.5`, `75,5`, `75.5 s` or `0:01:15.5`."""
+def _duration(cell: str) -> float:
+    """`75.5`, `75,5`, `75.5 s` or `0:01:15.5`; otherwise NaN."""
     total = 0.0
     for part in cell.strip().removesuffix("s").split(":", 2):
-        if (
-            value := number(part.replace(",", ".") if part.count(",") == 1 and "." not in part else part)
-        ) is None:
-            return None
+        if (value := number(part)) is None or value < 0:
+            return np.nan
         total = total * 60 + value
     return total

@@ -14,9 +14,10 @@ from turnmark.schemas.text import label_key
 _NO_WORKERS = {
     column_key(name)
     for name in [
-        "", "Unnamed: 0", "__index_level_0__", "index", "id", "text", "utterance", "sentence", "context", "speaker",
-        "dialogue", "dialogue id", "conversation id", "turn", "split", "comment", "comments", "note", "notes",
-        "gold", "gold label", "truth", "true label", "expected", "majority", "final", "consensus", "agreement",
+        "", "Unnamed: 0", "__index_level_0__", "index", "id", "text", "utterance", "sentence", "context",
+        "speaker", "dialogue", "dialogue id", "conversation id", "turn", "split", "date", "timestamp",
+        "comment", "comments", "note", "notes", "remark", "remarks", "gold", "gold label", "truth",
+        "true label", "expected", "majority", "final", "consensus", "agreement",
     ]
 }  # fmt: skip
 _LONG = "For a row a judgement, name the columns with --item-column, --worker-column and --label-column."
@@ -79,6 +80,11 @@ def _worker_columns(
     if len(workers) < 2:
         cure = "For one worker's answers, give --worker NAME and --label-column."
         raise table.error(f'no columns "worker" and "label". {table.describe()} {_LONG} {cure}')
+    for at in workers:
+        if any_shared and values[at] and all(columns_with[label] == 1 for label in values[at]):
+            warnings.append(
+                f'"{table.columns[at]}" shares no label with the others. Is it a worker? See --wide.'
+            )
     keys = Counter(label_key(table.columns[at]) for at in workers)
     if twice := [name for name, count in keys.items() if count > 1]:
         raise InputError(f'two columns are called "{twice[0]}". Rename one.', table.path, table.line or None)

@@ -4,18 +4,18 @@ from collections.abc import Iterable
 
 from turnmark.pipelines.files.header import column_key
 
+_DIALOGUES = ("dialogue", "dialog", "conversation", "conv", "convo", "session", "chat")
 # For each role, the usual names from the most to the least telling.
 NAMES = {
     "dialogue": [
-        *(f"{noun} {tag}" for noun in ("dialogue", "dialog", "conversation", "conv", "convo", "session", "chat")
-          for tag in ("id", "no", "number", "idx", "index", "uuid")),
+        *(f"{noun} {tag}" for noun in _DIALOGUES for tag in ("id", "no", "number", "idx", "index", "uuid")),
         "thread id", "call id", "ticket id", "transcript id", "dial id", "game id",
         "dialogue", "dialog", "conversation", "conv", "session", "thread", "対話id", "会話id",
     ],
     "turn": [
         "turn", "turn index", "turn idx", "turn number", "turn no", "turn num", "turn id", "utterance index",
-        "utterance idx", "utterance number", "utterance id", "utt id", "message index", "exchange", "position",
-        "order", "sequence", "seq",
+        "utterance idx", "utterance number", "utterance id", "utt id", "message index", "exchange",
+        "position", "order", "sequence", "seq",
     ],
     "speaker": [
         "speaker", "role", "speaker name", "speaker id", "sender", "author", "from", "participant", "who",
@@ -26,13 +26,14 @@ NAMES = {
         "sentence", "transcript", "transcription", "発話",
     ],
     "user": [
-        "user utterance", "user message", "user input", "user text", "user query", "user", "human", "customer",
-        "prompt", "question", "query", "request", "instruction", "input",
+        "user utterance", "user message", "user input", "user text", "user query", "user", "human",
+        "customer", "prompt", "question", "query", "request", "instruction", "input",
     ],
     "assistant": [
         *(f"{who} {what}" for who in ("assistant", "system", "bot", "agent")
           for what in ("response", "utterance", "message", "reply", "text")),
-        "assistant", "response", "reply", "answer", "bot", "chatbot", "completion", "output", "agent", "system",
+        "assistant", "response", "reply", "answer", "bot", "chatbot", "completion", "output", "agent",
+        "system",
     ],
     "time": ["timestamp", "created at", "sent at", "datetime", "date time", "time", "start time"],
     "split": ["split", "data split", "partition"],

@@ -29,7 +29,7 @@ _FINDS = {
 
 @dataclass(frozen=True)
 class Ingested:
-    """`dialogues` and `turns` are those that were new; `repeats` counts the dialogues that were there already.
+    """`dialogues` and `turns` count what was new, and `repeats` the dialogues that were there already.
 
     `personal` counts finds by kind, which were `masked` or only warned of; `dropped` counts the turns that
     will be no items. `skipped` counts bad records, and `errors` has the first thousand. `speakers` counts
@@ -68,7 +68,7 @@ def ingest(
         with project.store.write() as connection:
             guard = _unmasked_guard(connection) if settings.masks else None
             found = read_logs(paths, settings, notes=notes, progress=progress, on_masked=guard)
-            stored = add_dialogues(connection, found)
+            stored = add_dialogues(connection, found, on_clash=notes.skip if settings.skip_bad else None)
             _require_dialogues(notes, paths)
         added = stored.dialogues, stored.turns, stored.repeats
     warnings = notes.warnings()

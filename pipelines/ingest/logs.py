@@ -110,8 +110,8 @@ def _format_of(log: Log) -> str | None:
         seen = f"The first record has {keys}" if keys else "It holds no objects"
         cure = 'A dialogue needs "turns", each with "speaker" and "text"; for flat records see --column.'
         raise InputError(f"this JSON is no log of a known format. {seen}. {cure}", log.path, line)
-    cause = f'this is not JSON, a table or lines of "Speaker: text". The formats are {listing(FORMATS, last="and")}.'
-    raise InputError(cause, log.path)
+    cure = f"The formats are {listing(FORMATS, last='and')}."
+    raise InputError(f'this is not JSON, a table or lines of "Speaker: text". {cure}', log.path)
 
 
 def _dialogues(

@@ -82,7 +82,7 @@ def _unify_speakers(dialogue: Fields) -> None:
 
 
 def _storable(value: Any, log: Log, line: int) -> Any:
-    """No database or XML file holds a NUL or half a surrogate pair. One sign stands for each, so offsets hold."""
+    """No database or XML file holds a NUL or half a surrogate pair. One sign stands for each."""
     if isinstance(value, str):
         if log.file.keep_damage and DAMAGE in value:
             raise InputError(f"bytes that are not {log.file.encoding}.")

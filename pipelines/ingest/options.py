@@ -9,7 +9,8 @@ from turnmark.pipelines.ingest.splits import split_named
 from turnmark.schemas.errors import InputError, suggestion
 
 FORMATS = (
-    "native", "openai", "sharegpt", "table", "transcript", "codraw", "onecommon", "convokit", "multiwoz", "rasa",
+    "native", "openai", "sharegpt", "table", "transcript", "codraw", "onecommon",
+    "convokit", "multiwoz", "rasa",
 )  # fmt: skip
 COLUMN_ROLES = ("dialogue", "turn", "speaker", "text", "user", "assistant", "time", "split")
 PERSONAL_KINDS = ("email", "phone", "card", "account")

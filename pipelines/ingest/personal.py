@@ -48,7 +48,7 @@ _DECIMAL = re.compile(r"\+?[0-9]+\.[0-9]+")
 _CUE = re.compile(
     r"(?<![a-z])(?:(?P<card>card|visa|mastercard|amex|カード)"
     r"|(?P<account>account|acct|a/c|routing|sort code|iban|ssn|social security|passport|konto\w*|口座)"
-    r"|(?P<phone>(?:tele|cell)?phone|tel|telefon\w*|mobile|cell|fax|whatsapp|(?:call|text|reach|contact|ring)"
+    r"|(?P<phone>(?:tele|cell)?phone|tel|telefon\w*|mobile|cell|fax|whatsapp|(?:call|text|reach|reached|contact|ring)"
     r"(?= (?:me|us|him|her|them|at|on)\b|:? ?$)|my number|電話|携帯|电话))(?![a-z])"
     r"(?P<between>[^0-9.!?\n]{0,30}|\.[ :#]*|[^0-9.!?\n]{0,20}no\. ?)$",
     re.IGNORECASE,
@@ -84,7 +84,7 @@ class Finder:
         return not json.isascii() and _MAY_HOLD.search(json.decode()) is not None
 
     def find(self, text: str, *, key: str = "") -> list[Find]:
-        """In order, and never overlapping. `key` is the name that the text is filed under, and may be a cue."""
+        """In order, and never overlapping. `key`, the name that the text is filed under, may be a cue."""
         finds: list[Find] = []
         if _MAY_HOLD.search(text):
             plain = text if text.isascii() else re.sub(r"(?<=\d)ー", "-", text).translate(_LOOKALIKES)
@@ -142,7 +142,9 @@ def _in_run(text: str, start: int, end: int, key: str) -> Iterator[Find]:
                 find if find and find[2] == "card" else next(((first, last, cued) for last in fitting), find)
             )
         if find:
-            unclosed = text[first] == "(" and ")" not in text[first : find[1]]
+            unclosed = text[first] == "(" and text.count("(", first, find[1]) > text.count(
+                ")", first, find[1]
+            )
             yield first + unclosed, find[1], find[2]
         at += sum(last <= find[1] for last in ends) if find else 1
 
@@ -180,9 +182,10 @@ def _iban_end(text: str, found: re.Match[str]) -> int | None:
         if text[end - 1].isalnum() and not re.match(r"[A-Za-z0-9]", text[end : end + 1]):
             code = re.sub(r"[ \-]", "", text[found.start() : end])
             is_digest = re.fullmatch(r"[0-9a-f]+", code) and len(code) >= 24
-            if len(code) >= 15 and sum(map(str.isdigit, code)) >= 0.6 * len(code) and not is_digest:
-                if int("".join(str(int(sign, 36)) for sign in code[4:] + code[:4])) % 97 == 1:
-                    return end
+            if len(code) < 15 or sum(map(str.isdigit, code)) < 0.6 * len(code) or is_digest:
+                continue
+            if int("".join(str(int(sign, 36)) for sign in code[4:] + code[:4])) % 97 == 1:
+                return end
     return None
 
 

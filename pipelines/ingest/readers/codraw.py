@@ -26,7 +26,7 @@ def read(log: Log) -> Iterator[Found]:
 
 
 def _dialogue(record: Fields) -> Fields:
-    """The meta `rounds` has every round, and a turn's meta `round` indexes it. An empty message is no turn."""
+    """The meta `rounds` has every round, and a turn's meta `round` indexes it. Empty messages are left out."""
     rounds = make_turns(as_list(take(record, "dialog"), '"dialog"'), _round, "round")
     turns = [
         make_turn(speaker, text, {"round": index})

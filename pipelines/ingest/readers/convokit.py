@@ -10,7 +10,7 @@ from turnmark.pipelines.files.json_records import JsonRecords
 from turnmark.pipelines.files.text import InputFile
 from turnmark.pipelines.ingest.fields import Fields, as_object, as_text, make_turn, rest, take
 from turnmark.pipelines.ingest.log import Found, Log
-from turnmark.pipelines.ingest.order import moment
+from turnmark.pipelines.ingest.order import by_time
 from turnmark.pipelines.ingest.scratch import as_key, gather, scratch_database
 from turnmark.schemas.errors import InputError
 
@@ -89,7 +89,4 @@ def _in_order(turns: list[Fields]) -> list[Fields]:
         order.append(waiting.pop())
         waiting += replies[order[-1]][::-1]
     order += sorted(set(range(len(turns))) - set(order))  # those that reply to each other in a circle
-    times = [moment(about(turn, "timestamp")) for turn in turns]
-    if None not in times:
-        order.sort(key=lambda at: times[at] or 0)
-    return [turns[at] for at in order]
+    return [turns[at] for at in by_time([about(turn, "timestamp") for turn in turns], order) or order]

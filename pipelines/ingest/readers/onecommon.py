@@ -6,6 +6,7 @@ from turnmark.pipelines.ingest.fields import (
     Fields,
     as_list,
     as_object,
+    as_text,
     make_dialogue,
     make_turns,
     plain_turn,
@@ -28,7 +29,7 @@ def _dialogue(record: Fields) -> Fields:
     selected = {}
 
     def turn(event: Fields) -> Fields | None:
-        action = take(event, "action")
+        action = as_text(take(event, "action"), '"action"').strip().lower()
         if action == "select":
             selected[str(event.get("agent"))] = event.get("data")
         if action != "message":

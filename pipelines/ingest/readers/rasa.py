@@ -14,7 +14,7 @@ from turnmark.pipelines.ingest.fields import (
     take,
 )
 from turnmark.pipelines.ingest.log import Found, Log
-from turnmark.pipelines.ingest.order import moment
+from turnmark.pipelines.ingest.order import by_time
 from turnmark.pipelines.ingest.scratch import gather
 from turnmark.schemas.errors import InputError
 
@@ -29,12 +29,8 @@ def read(log: Log) -> Iterator[Found]:
         return
     for group in gather(_loose_turns(log), on_bad=log.bad, progress=log.progress):
         turns = [turn for _, _, turn in group]
-        times = [moment(str(turn.get("meta", {}).get("timestamp"))) for turn in turns]
-        if None not in times:
-            turns = [
-                turn for _, turn in sorted(zip(times, turns, strict=True), key=lambda pair: pair[0] or 0)
-            ]
-        yield group[0][1], {"id": group[0][0], "turns": turns}
+        order = by_time([str(turn.get("meta", {}).get("timestamp")) for turn in turns]) or range(len(turns))
+        yield group[0][1], {"id": group[0][0], "turns": [turns[at] for at in order]}
 
 
 def _is_flat(log: Log) -> bool:

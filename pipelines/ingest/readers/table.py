@@ -11,7 +11,7 @@ from turnmark.pipelines.files.tables import Table, is_binary_table
 from turnmark.pipelines.ingest.columns import NAMES
 from turnmark.pipelines.ingest.fields import Fields, make_turn
 from turnmark.pipelines.ingest.log import Found, Log
-from turnmark.pipelines.ingest.order import moment, numbers
+from turnmark.pipelines.ingest.order import by_time, numbers
 from turnmark.pipelines.ingest.scratch import gather
 from turnmark.schemas.errors import InputError
 
@@ -22,7 +22,7 @@ _EXPECTED = {column_key(name) for role in ("text", "user") for name in NAMES[rol
 
 @dataclass(frozen=True)
 class _Layout:
-    """`sides` gives the speaker of each text column in a table of exchanges. `meta` names the other columns."""
+    """`sides` has the speaker of each text column of an exchange, and `meta` names the other columns."""
 
     dialogue: int | None
     turn: int | None
@@ -165,10 +165,9 @@ def _in_order(rows: list[Row], layout: _Layout, log: Log) -> list[Row]:
             line, cells = rows[places.index(None)]
             raise InputError(f'the turn number "{cells[layout.turn][:40]}" is no number.', line=line)
     if layout.time is not None and len(rows) > 1:
-        times = [when for _, cells in rows if (when := moment(cells[layout.time])) is not None]
-        if len(times) == len(rows):
-            return [row for _, row in sorted(zip(times, rows, strict=True))]
-        log.warn("the times are not all numbers or ISO dates, so turns keep the file's order.", rows[0][0])
+        if order := by_time([cells[layout.time] for _, cells in rows]):
+            return [rows[at] for at in order]
+        log.warn("a dialogue's times give no certain order, so its turns keep the file's.", rows[0][0])
     return rows
 
 
@@ -189,7 +188,7 @@ def _turns(rows: list[Row], layout: _Layout) -> list[Fields]:
     turns = []
     speaker, text, others = layout.speaker, layout.text, layout.meta
     for _, cells in rows:
-        meta = {name: cells[at] for name, at in others if cells[at]}
+        meta = {name: cell for name, at in others if (cell := cells[at].strip())}
         if text is not None:
             turns.append(make_turn("" if speaker is None else cells[speaker], cells[text], meta))
         else:

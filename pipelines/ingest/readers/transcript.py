@@ -52,7 +52,7 @@ class _Draft:
 
 
 def read(log: Log) -> Iterator[Found]:
-    """A line with no speaker continues the turn above it. After an empty line it must be indented to do so."""
+    """A line with no speaker continues the turn above it. After an empty line it must be indented."""
     speakers = {name_key(name) for name in log.options.speakers}
     seen: set[str] = set()
     spacing = _empty_lines_within_dialogues(log.file.head)
