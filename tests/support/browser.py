@@ -60,7 +60,7 @@ def new_page(chromium):
     yield new_page
     for context in contexts:
         context.close()
-    assert not faults
+    assert not faults, faults
 
 
 @pytest.fixture
@@ -108,7 +108,9 @@ def serious_findings(page):
     """What axe-core rates serious or critical, as `rule: element` lines."""
     from axe_playwright_python.sync_playwright import Axe
 
-    violations = Axe().run(page).response["violations"]
+    violations = (
+        Axe().run(page, options={"preload": False, "resultTypes": ["violations"]}).response["violations"]
+    )
     serious = [found for found in violations if found["impact"] in ("serious", "critical")]
     return [f"{found['id']}: {node['html']}" for found in serious for node in found["nodes"]]
 
@@ -186,9 +188,8 @@ def mark_spans(page, value, *, by="keys"):
         else:
             _walk_to(page, source["turn"], "start", source["start"])
             _use(page, _named(page, ".tag", link["type"]), by)
-            while (aimed := int(page.locator(".aimed .word").first.get_attribute("data-start"))) != target[
-                "start"
-            ]:
+            aimed_word = page.locator(".aimed .word").first
+            while (aimed := int(aimed_word.get_attribute("data-start"))) != target["start"]:
                 press(page, "ArrowRight" if aimed < target["start"] else "ArrowLeft")
             press(page, "Space")
     _go_on(page, by, empty=not spans)

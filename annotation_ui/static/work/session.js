@@ -78,7 +78,6 @@ export class Session {
     const feedback = reply.feedback?.find(({ task }) => task === this.lesson?.task.id);
     if (feedback) this.lesson.feedback = feedback;
     if (Date.now() - this.described.at > REREAD_MS) this.reread();
-    this.supply.topUp();
   }
 
   refused({ answer, error }) {
@@ -106,8 +105,8 @@ export class Session {
     if (this.outbox.failing) this.described.at = 0;
     // Another tab may have sent it, and got the feedback.
     if (this.lesson && !this.lesson.feedback && !unsent.includes(this.lesson.task.id)) this.lesson = null;
-    if (!this.supply.settled && !this.supply.error && !unsent.length && !this.supply.tasks.length) this.supply.ask();
     this.render();
+    if (!this.supply.settled && !this.supply.error) this.supply.topUp();
   }
 
   remember(history, back) {
@@ -168,6 +167,9 @@ export class Session {
       onDraft: (draft) => this.drafts.set(task.id, { ...draft, at: Date.now() }),
       onAnswer: (answer) => this.answer(task, answer),
     });
+    // The next scene's pictures are fetched now, so that they are not waited for.
+    const next = this.supply.tasks.find(({ id }) => id !== task.id);
+    for (const { image } of Object.values(next?.item.views ?? {}).flat()) if (image) this.api.loadImage(image);
   }
 
   showOnce(screen, show) {

@@ -1,0 +1,117 @@
+import logging
+import threading
+
+import pytest
+from flask import Flask
+from werkzeug.serving import make_server
+
+from tests.support.browser import wait_for_state
+from turnmark.annotation_ui.pages import blueprint
+
+logging.getLogger("werkzeug").setLevel(logging.ERROR)
+
+
+class Site:
+    """Serves a WSGI app on loopback, and can stop and come back on the same port."""
+
+    def __init__(self, make_app):
+        self._make_app, self._server, self.port = make_app, None, 0
+        self.start()
+
+    def start(self):
+        self._server = make_server("127.0.0.1", self.port, self._make_app(), threaded=True)
+        self.port = self._server.port
+        self.url = f"http://127.0.0.1:{self.port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def stop(self):
+        if self._server:
+            self._server.shutdown()
+            self._server.server_close()
+            self._server = None
+
+
+@pytest.fixture
+def serve():
+    """Serves a Study, or any app, until the test ends."""
+    sites = []
+
+    def serve(what):
+        sites.append(Site(lambda: what if callable(what) else what.client.application))
+        return sites[-1]
+
+    yield serve
+    for site in sites:
+        site.stop()
+
+
+@pytest.fixture
+def work(study, serve, page):
+    """Makes a study, and opens it in `page` as the worker `ann`. The study gains `site` and `link`."""
+
+    def work(state="working", **options):
+        made = study(**options)
+        made.site = serve(made)
+        made.link = f"{made.site.url}/work#{made.worker('ann').token}"
+        page.goto(made.link)
+        if state:
+            wait_for_state(page, state)
+        return made
+
+    return work
+
+
+_MOUNT = """async (options) => {
+    const { loadWidget } = await import("/static/widgets/index.js");
+    const mount = await loadWidget(options.question.kind);
+    const root = document.querySelector(".surface");
+    window.answers = [];
+    window.widget = mount(root, { ...options, onAnswer: (value) => answers.push(value) });
+    widget.focus();
+}"""
+_LISTEN = """async () => {
+    const { listenForKeys } = await import("/static/keys.js");
+    listenForKeys((name, event) => widget.key(name, event));
+}"""
+
+
+class Bench:
+    """A page on which widgets are mounted by their public interface, as the dashboard does."""
+
+    def __init__(self, page):
+        self.page = page
+
+    def mount(self, question, item, **options):
+        self.page.evaluate(_MOUNT, {"question": question, "item": item, **options})
+        return self.page
+
+    @property
+    def value(self):
+        return self.page.evaluate("widget.value()")
+
+    @property
+    def answers(self):
+        return self.page.evaluate("answers")
+
+
+@pytest.fixture(scope="module")
+def _bench_page(chromium):
+    app = Flask(__name__, static_folder=None)
+    app.register_blueprint(blueprint)
+    site = Site(lambda: app)
+    page = chromium.new_context(viewport={"width": 1000, "height": 700}, has_touch=True).new_page()
+    page.goto(site.url)
+    wait_for_state(page, "welcome")
+    page.evaluate(_LISTEN)
+    yield page
+    site.stop()
+
+
+@pytest.fixture
+def bench(_bench_page):
+    faults = []
+    record = lambda error: faults.append(error.stack)  # noqa: E731
+    _bench_page.on("pageerror", record)
+    yield Bench(_bench_page)
+    _bench_page.remove_listener("pageerror", record)
+    assert not faults
