@@ -14,6 +14,8 @@ from statsmodels.stats import inter_rater
 
 from tests.support.crowds import simulate
 from turnmark.cli.terminal import say_table
+from turnmark.pipelines.aggregate import choice_figures
+from turnmark.pipelines.aggregate.ballots import Ballots
 from turnmark.pipelines.aggregate.derive import derive
 from turnmark.pipelines.aggregate.table import table_records
 
@@ -37,7 +39,7 @@ def _command(path):
     """Seconds and peak MB of the whole command: start, reading, intervals, flags, files and report."""
     start = time.perf_counter()
     arguments = [sys.executable, "-c", _COMMAND, "aggregate", "--file", path, "--out", path.with_suffix("")]
-    printed = subprocess.run(arguments, check=True, capture_output=True, text=True).stdout
+    printed = subprocess.run(arguments, check=True, stdout=subprocess.PIPE, text=True).stdout
     return time.perf_counter() - start, int(printed.split()[-1]) // 1024
 
 
@@ -59,7 +61,9 @@ def _peers(table):
 
 
 def _ours(records):
-    agreement = derive(records, intervals=False, details=False).summary["agreement"]
+    """What the command runs for its coefficients, from the same columns of text. It gives AC1 too."""
+    ballots = Ballots.of(records.items, records.judgements, records.stage.question)
+    agreement = choice_figures.agreement(ballots, ordinal=False, intervals=False)
     return agreement["fleiss_kappa"]["value"], agreement["krippendorff_alpha"]["value"]
 
 
@@ -73,6 +77,7 @@ def main() -> None:
         records, _ = table_records(paths[1])
     theirs, expected = _best(lambda: _peers(records.judgements))
     ours, found = _best(lambda: _ours(records))
+    whole, _ = _best(lambda: derive(records, details=False))
     np.testing.assert_allclose(found, expected, rtol=0, atol=1e-9)
     say_table(
         ["judgements", "workers", "seconds", "peak MB"],
@@ -85,10 +90,11 @@ def main() -> None:
         [
             ["time for ten times the judgements", f"{runs[1][0] / runs[0][0]:.1f} times", "at most 12 times"],
             [
-                f"labels and point estimates of {large:,}",
+                f"point estimates on {large:,} judgements",
                 f"{ours:.2f} s",
-                f"under {theirs:.2f} s (statsmodels plus krippendorff, with no labels)",
+                f"under {theirs:.2f} s (statsmodels plus krippendorff)",
             ],
+            ["the same with labels and intervals", f"{whole:.2f} s", ""],
             [
                 f"memory with {crowd:,} workers",
                 f"{runs[2][1]:,} MB",

@@ -22,6 +22,7 @@ class Ballots:
     """
 
     items: pd.Index
+    row: Codes  # where each item is in the stage's own order
     workers: pd.Index
     labels: list[str]
     members: Mask
@@ -33,10 +34,10 @@ class Ballots:
 
     @classmethod
     def of(cls, items: pd.DataFrame, counted: pd.DataFrame, question: ChoiceQuestion) -> "Ballots":
-        items = items[["item", "dialogue"]].sort_values("item")
+        row = items["item"].argsort().to_numpy(np.int64)
+        items = items[["item", "dialogue"]].iloc[row]
         ids = pd.Index(items["item"])
-        item, seen = pd.factorize(counted["item"])
-        item = ids.get_indexer(seen)[item]
+        item = pd.factorize(pd.concat([items["item"], counted["item"]]))[0][len(ids) :]
         worker, workers = pd.factorize(counted["worker"])
         answer, answers = pd.factorize(counted["label"], sort=True)
         chosen = [question.members(text) for text in answers]
@@ -53,7 +54,7 @@ class Ballots:
         order = np.argsort(prints, kind="stable")
         dialogue = pd.factorize(dialogues_of(items))[0]
         return cls(
-            ids, pd.Index(workers)[order], labels, members, question.multiple, dialogue,
+            ids, row, pd.Index(workers)[order], labels, members, question.multiple, dialogue,
             item, np.argsort(order)[worker], answer,
         )  # fmt: skip
 

@@ -43,9 +43,8 @@ def aggregate_choice(records: StageRecords, options: Options) -> Aggregate:
     question = cast(ChoiceQuestion, records.stage.question)
     counted = records.counted(count_models=options.count_models)
     ballots = Ballots.of(records.items, counted, question)
-    code = ballots.items.get_indexer(records.items["item"])
-    row = np.argsort(code)
-    items = records.items.iloc[row]
+    code = np.argsort(ballots.row)
+    items = records.items.iloc[ballots.row]
 
     weighed = options.method != "majority"
     probabilities, skill = _estimate(ballots, options.method) if weighed else (None, None)
@@ -61,7 +60,7 @@ def aggregate_choice(records: StageRecords, options: Options) -> Aggregate:
         columns["stopped"] = items["stopped"].to_numpy(bool)
     labels = pd.DataFrame({"item": ballots.items[code]} | {name: x[code] for name, x in columns.items()})
 
-    measured = ballots.on(decisions.measured_items(records)[row])
+    measured = ballots.on(decisions.measured_items(records)[ballots.row])
     summary = {
         "labels": _label_counts(labels["label"], question, records.stage.decide.split_label),
         "agreement": choice_figures.agreement(measured, question.ordinal, intervals=options.intervals),

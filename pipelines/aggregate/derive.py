@@ -58,7 +58,8 @@ def derive(
     summary = _summary(records, counted, found, options)
     brief = replace(options, method="majority", details=False)
 
-    before = records.counted(before_exclusions=True, count_models=count_models)
+    excludes = records.judgements["exclusion"].notna().any()
+    before = records.counted(before_exclusions=True, count_models=count_models) if excludes else counted
     if len(before) > len(counted):
         restored = before.drop_duplicates(["item", "worker"], keep="last").assign(exclusion=None)
         summary["excluded_judgements"] = len(before) - len(counted)
@@ -69,7 +70,7 @@ def derive(
     labels = found.labels
     if decisions.stops_early(records) and "stopped" not in labels and kind != "referents":
         labels = labels.assign(stopped=labels["item"].map(records.items.set_index("item")["stopped"]))
-    warnings = (*found.warnings, *_warnings(records, counted, summary))
+    warnings = (*found.warnings, *_warnings(records, counted, labels, summary))
     found = replace(found, labels=labels, summary=summary, warnings=warnings)
     if not details:
         return found
@@ -113,11 +114,15 @@ def _summary(
     return summary
 
 
-def _warnings(records: StageRecords, counted: pd.DataFrame, summary: dict[str, Any]) -> list[str]:
+def _warnings(
+    records: StageRecords, counted: pd.DataFrame, labels: pd.DataFrame, summary: dict[str, Any]
+) -> list[str]:
     warnings = []
-    judged = counted["item"].value_counts(sort=False)
-    items = records.items[decisions.measured_items(records)]
-    items = items[items["item"].map(judged).fillna(0).to_numpy() >= 2]
+    if summary["kind"] == "choice":
+        judged = labels["judgements"].to_numpy()
+    else:
+        judged = counted["item"].value_counts().reindex(records.items["item"], fill_value=0).to_numpy()
+    items = records.items.loc[decisions.measured_items(records) & (judged >= 2), ["item", "dialogue"]]
     dialogues = decisions.dialogues_of(items).nunique()
     caution = "so its 95% intervals may miss the true value more often than 1 time in 20."
     if 0 < len(items) < RELIABLE_ITEMS and (summary["kind"] == "choice" or dialogues < RELIABLE_CLUSTERS):

@@ -9,7 +9,7 @@ from turnmark.pipelines.aggregate.result import Aggregate
 from turnmark.pipelines.reporting.report import Report, percent, shown
 
 _HEADLINES = ["set_alpha", "ordinal_alpha", "span_f1", "entity_multi_pi", "krippendorff_alpha"]
-_MOST_LABELS = 12  # in a grid, or as columns of votes
+_MOST_LABELS = 12  # in a grid
 
 
 def build_report(result: Aggregate, *, prompt: str = "") -> Report:
@@ -53,24 +53,33 @@ def _headline(report: Report, result: Aggregate) -> None:
 def _labels(report: Report, result: Aggregate) -> None:
     summary = result.summary
     method = "majority vote" if summary["method"] == "majority" else f"the {summary['method']} estimator"
-    report.section("Labels", f"Decided by {method}. Each is a row of labels.csv.")
-    if not summary["judgements"]:
-        report.text("No judgement counts yet. Invite workers or import judgements, then aggregate again.")
+    if summary["judgements"]:
+        report.section("Labels", f"Decided by {method}. Each is a row of labels.csv.")
+    else:
+        report.section("Labels", "No judgement counts yet. Invite workers or import judgements.")
     if any(summary["labels"].values()):
         counts: dict[str, float] = summary["labels"]
         if "ordinal_alpha" not in summary["agreement"]:
             counts = dict(sorted(counts.items(), key=lambda each: -each[1]))
         single = "gwet_ac1" in summary["agreement"]
         report.bars(
-            counts, shares=single, caption="Items with each label." if summary["kind"] == "choice" else ""
+            counts,
+            shares=single,
+            caption="Items with each label." if summary["kind"] == "choice" else "Spans with each label.",
         )
     if any(summary.get("spans", {}).values()):
         report.heading("Spans, attributes and links")
-        report.bars(summary["spans"])
+        report.bars({"all spans" if name == "total" else name: n for name, n in summary["spans"].items()})
+    if any(by_number := summary.get("referents", {}).get("by_number", {})):
+        spans = {wording.counted(int(size), "referent"): n for size, n in by_number.items()}
+        dropped = wording.counted(summary["referents"]["dropped"], "span")
+        caption = f"Spans by their number of referents. Dropped as unidentifiable: {dropped}."
+        report.bars(spans, shares=True, caption=caption)
     report.heading("How they were decided")
     total = max(len(result.labels), 1)
-    rows = [(name, n, percent(n / total), wording.REASONS[name]) for name, n in summary["reasons"].items()]
-    report.table(pd.DataFrame(rows, columns=["reason", "count", "share", "meaning"]))
+    reasons = summary["reasons"].items()
+    rows = [(name, f"{n:,} ({percent(n / total)})", wording.REASONS[name]) for name, n in reasons]
+    report.table(pd.DataFrame(rows, columns=["reason", "how many", "meaning"]))
 
 
 def _agreement(report: Report, result: Aggregate) -> None:
@@ -84,7 +93,7 @@ def _agreement(report: Report, result: Aggregate) -> None:
         if name in before:
             faint = ["before exclusions"]
             rows.append((faint[0], before[name]["value"], before[name]["low"], before[name]["high"]))
-    caption = "The dot is the value. The band is its 95% interval, from resampling whole dialogues."
+    caption = "The dot is the value. The band is its 95% interval, which narrows as more items are judged."
     if before:
         caption += " Excluding those who disagree raises agreement by construction, so report both figures."
     report.intervals(rows, faint=faint, caption=caption)
@@ -101,9 +110,12 @@ def _agreement(report: Report, result: Aggregate) -> None:
     unit = "items" if summary["kind"] == "choice" else "compared"
     report.table(pd.DataFrame(meanings, columns=["figure", unit, "meaning"]))
     _by_label(report, result)
-    if len(by_referents := result.tables.get("by_referents", ())):
+    if len(by_referents := result.tables.get("by_referents", pd.DataFrame())):
         report.heading("By number of referents")
-        report.table(pd.DataFrame(by_referents).rename(columns=lambda name: name.replace("_", " ")))
+        names = [wording.counted(size, "referent") for size in by_referents["referents"]]
+        figures = (by_referents[f"exact_match{part}"] for part in ("", "_low", "_high"))
+        caption = "Exact match, when a worker chose that many. by_referents.csv has more."
+        report.intervals(zip(names, *figures, strict=True), caption=caption)
 
 
 def _verdict(summary: dict[str, Any]) -> str:
@@ -174,7 +186,7 @@ def _contested(report: Report, result: Aggregate) -> None:
     for at in divided.nsmallest(12).index:
         given = votes.loc[at].loc[lambda row: row > 0].sort_values(ascending=False, kind="stable")
         row = {"item": labels.at[at, "item"]} | ({} if texts is None else {"text": texts.at[at, "text"]})
-        row["votes"] = ", ".join(f"{name.removeprefix('votes_')} ×{n}" for name, n in given.items())
+        row["votes"] = ", ".join(f"{n} for “{name.removeprefix('votes_')}”" for name, n in given.items())
         stopped = ", stopped early" if "stopped" in labels and labels.at[at, "stopped"] else ""
         rows.append(
             row | {"label": labels.at[at, "label"] or None, "reason": labels.at[at, "reason"] + stopped}

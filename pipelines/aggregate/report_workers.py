@@ -42,7 +42,9 @@ def _columns(frame: pd.DataFrame, *names: str) -> pd.DataFrame:
     shown = frame[["worker", *(x for x in telling if x not in dull or (frame[x] != dull[x]).any())]]
     if "seconds" in shown:
         shown = shown.assign(seconds=shown["seconds"].map("{:.1f} s".format, na_action="ignore"))
-    return shown.rename(columns={"seconds": "mean time"})
+    return shown.rename(
+        columns={"seconds": "mean time", "judgements": "counted" if "excluded" in shown else "judgements"}
+    )
 
 
 def _scatter(report: Report, workers: pd.DataFrame) -> None:
@@ -84,7 +86,7 @@ def _scatter(report: Report, workers: pd.DataFrame) -> None:
 
 def _pairs(report: Report, pairs: pd.DataFrame) -> None:
     figure = next(
-        (name for name in ("cohen_kappa", "span_f1") if name in pairs and pairs[name].count()), None
+        (name for name in ("span_f1", "cohen_kappa") if name in pairs and pairs[name].count()), None
     )
     if figure is None or len(pairs) < 2:
         return

@@ -40,7 +40,11 @@ REASONS = {
     "split": "No label won. The item has the split label, or awaits adjudication.",
     "pending": "More judgements are needed.",
 }
-_REPEATS = {"observed": "entity_observed", "fleiss_kappa": "entity_multi_pi"}
+_REPEATS = {
+    "observed": "entity_observed",
+    "fleiss_kappa": "entity_multi_pi",
+    "krippendorff_alpha": "entity_multi_pi",
+}
 
 
 def coefficient_name(name: str) -> str:
@@ -56,7 +60,8 @@ def shown_coefficients(summary: Mapping[str, Any]) -> dict[str, Mapping[str, Any
     if summary["kind"] != "choice":
         usual = ("observed", "fleiss_kappa", "cohen_kappa", "krippendorff_alpha")
         hidden |= {name for name in usual if name in agreement and agreement[name]["value"] is None}
-    return {name: found for name, found in agreement.items() if name not in hidden}
+    names = dict.fromkeys([*COEFFICIENTS, *agreement])
+    return {name: agreement[name] for name in names if name in agreement and name not in hidden}
 
 
 def counted(number: int, noun: str) -> str:

@@ -98,6 +98,7 @@ class Report:
                 isinstance(row[at], Real) and not isinstance(row[at], bool) or _missing(row[at])
                 for row in rows
             )
+            and not all(_missing(row[at]) for row in rows)
             for at in range(frame.shape[1])
         ]
         header = [str(name) for name in frame.columns]

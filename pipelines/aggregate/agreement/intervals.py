@@ -7,7 +7,6 @@ reject, as Wilson's does for a proportion, so it is lopsided where labels are sk
 No random numbers are drawn, so anyone can derive the same interval again.
 """
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -64,9 +63,9 @@ def grouped_ratios(
 ) -> tuple[Floats, Floats, Floats]:
     """Value, low and high for each group, from one entry for each cluster of each group.
 
-    `step` is what one disagreeing pair of judgements adds to `missed`. The interval reaches at least as far
-    as a few more such pairs, or agreeing ones, would move the value, so that perfect agreement on a sample
-    does not claim certainty. With `chance`, the value may be negative. It is NaN if nothing is `possible`.
+    `step` is what one dissenting judgement adds to `missed`. The interval reaches at least as far as a few
+    more such judgements, or agreeing ones, would move the value, so that perfect agreement on a sample does
+    not claim certainty. With `chance`, the value may be negative. It is NaN if nothing is `possible`.
     """
     clusters = np.bincount(group)
     seen, total = np.bincount(group, missed), np.bincount(group, possible)
@@ -78,7 +77,7 @@ def grouped_ratios(
     spread = np.bincount(group, squares)
     slope = np.bincount(group, squares * moved) / np.maximum(spread, 1e-24)
     slope -= 4 * np.bincount(group, moved * possible) / total
-    widest = 2 if chance else 1  # the most that one pair of judgements adds to `possible`, in steps
+    widest = 2 if chance else 1  # the most that one judgement adds to `possible`, in steps
     bend = step * np.bincount(group, possible * np.minimum(possible, widest)) / total**2  # Wilson's 1 / n
     down, up = _reach(spread * (clusters - 1) / np.maximum(clusters, 1), slope, bend, clusters)
     unseen = _UNSEEN * step
@@ -124,46 +123,16 @@ def share(
     totals: ArrayLike | None = None,
     clusters: ArrayLike | None = None,
     *,
+    step: float = 1.0,
     intervals: bool = True,
     empty: str = "no item has two judgements",
 ) -> Coefficient:
-    """`sum(hits) / sum(totals)`: a rate of matches, a pooled F1, or without `totals` a mean of fractions."""
+    """`sum(hits) / sum(totals)`: a rate of matches, a pooled F1, or without `totals` a mean of fractions.
+
+    `step` is the number of hits that one dissenting judgement costs.
+    """
     found = np.asarray(hits, np.float64)
     possible = np.ones(len(found)) if totals is None else np.asarray(totals, np.float64)
     if possible.sum() <= 0:
         return Coefficient.undefined(empty)
-    return from_disagreement(possible - found, possible, clusters, intervals=intervals)
-
-
-def resampled(
-    counts: ArrayLike,
-    statistic: Callable[[Floats], Floats],
-    clusters: ArrayLike | None = None,
-    *,
-    intervals: bool = True,
-    empty: str = "no item has two judgements",
-) -> Coefficient:
-    """Any smooth fraction of column totals. `counts` is units by columns.
-
-    `statistic` maps rows of totals to one value a row, which is NaN where it is undefined.
-    """
-    table = np.asarray(counts, np.float64)
-    if len(table) == 0:
-        return Coefficient.undefined(empty)
-    codes = cluster_codes(clusters, len(table))
-    sums = np.column_stack([np.bincount(codes, column) for column in table.T])
-    totals = sums.sum(axis=0, keepdims=True)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        value = float(statistic(totals)[0])
-        if not np.isfinite(value):
-            return Coefficient.undefined(empty, len(table))
-        moved = value - statistic(totals - sums) if intervals else np.empty(0)
-    moved = moved[np.isfinite(moved)]
-    if len(moved) < 2:
-        return Coefficient(value, n=len(table))
-    moved -= moved.mean()
-    spread = (moved**2).sum(keepdims=True)
-    slope = (moved**3).sum() / np.maximum(spread, 1e-24)
-    down, up = _reach(spread * (len(moved) - 1) / len(moved), slope, np.zeros(1), np.array([len(moved)]))
-    low = max(value + down[0], 0 if value >= 0 else min(value, -1))
-    return Coefficient.of(value, low, min(value + up[0], max(value, 1)), len(table))
+    return from_disagreement(possible - found, possible, clusters, step=step, intervals=intervals)
