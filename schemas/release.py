@@ -94,7 +94,7 @@ class ItemRow(TypedDict):
     turn: Annotated[Count | None, Field(description="The judged turn's index in the dialogue, if one is.")]
     edits: list[Fix]
     spans: list[AskedSpan] | None
-    wanted: Annotated[Count, Field(description="The item's target: how many judgements it should get.")]
+    target_judgements: Annotated[Count, Field(description="How many it should get.")]
     full: Annotated[bool, Field(description="It is in the share that never stops early.")]
     stopped: Annotated[bool, Field(description="It stopped short of its target.")]
     estimate: Annotated[str | None, Field(description="Its label, if it stopped at a probability.")]

@@ -16,6 +16,7 @@ from turnmark.pipelines.store import records
 from turnmark.schemas.item import Content, Edit, ShownTurn
 from turnmark.schemas.project import ProjectFile
 from turnmark.schemas.release import Rule, Scope, Summary
+from turnmark.schemas.text import speaker_key
 
 WITHHELD = "withheld"  # in the meta of an empty turn that stands in for one that was not released
 
@@ -27,6 +28,11 @@ def compact(value: Any) -> str | None:
 
 def texts_hash(texts: Iterable[str]) -> str:
     return hashlib.sha256(orjson.dumps(list(texts))).hexdigest()
+
+
+def shows_scene(item: Mapping[str, Any]) -> bool:
+    """Whether an item holds its dialogue's views."""
+    return item["turn"] is None or item["spans"] is not None
 
 
 @dataclass(frozen=True)
@@ -77,7 +83,7 @@ class Corpus:
         row = self.turn_rows.get((dialogue, index))
         if row is None:
             return {"speaker": "", "text": "", "meta": {WITHHELD: True}}
-        turn = {"speaker": row["speaker"], "text": row["text"]}
+        turn = {"speaker": row["speaker"], "text": row["text"] or ""}
         return turn | {"meta": orjson.loads(row["meta"])} if row["meta"] else turn
 
     def content(self, item: Mapping[str, Any]) -> Content:
@@ -95,10 +101,15 @@ class Corpus:
             content["edits"] = edits = [_edit(fix, turns[fix["turn"]]["text"]) for fix in item["edits"]]
             for index, turn in enumerate(turns):
                 turn["text"] = apply_edits(turn["text"], edits_of_turn(edits, index))
+        views = orjson.loads(self.dialogue_rows[dialogue]["views"] or "{}") if shows_scene(item) else {}
         if item["spans"] is not None:
             spans: list[Any] = [{k: v for k, v in span.items() if v is not None} for span in item["spans"]]
             content["spans"] = spans
-            content["views"] = orjson.loads(self.dialogue_rows[dialogue]["views"] or "{}")
+            seen = {speaker_key(speaker): view for speaker, view in views.items() if view}
+            speakers = sorted({turn["speaker"] for turn in turns})
+            views = {name: seen[speaker_key(name)] for name in speakers if speaker_key(name) in seen}
+        if views:
+            content["views"] = views
         return content
 
     def contents(self, stage: str) -> Iterator[tuple[str, Content]]:
@@ -117,7 +128,7 @@ class Corpus:
         return records.StageRecords(
             name=stage,
             stage=self.file.stage(stage),
-            items=frame("items", records.ITEM_COLUMNS, {"wanted": "target"}),
+            items=frame("items", records.ITEM_COLUMNS, {"target_judgements": "target"}),
             judgements=frame("judgements", records.JUDGEMENT_COLUMNS),
             workers=self.table("workers").to_pandas().assign(state="active"),
             exclusions=frame("exclusions", records.EXCLUSION_COLUMNS),

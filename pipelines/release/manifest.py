@@ -42,7 +42,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def file_faults(folder: Path, manifest: Manifest, *, extra: bool = True) -> Iterator[str]:
-    """Missing, extra and changed files. Without `extra`, only a stray file that could be read as a table counts.
+    """Missing, extra and changed files. Without `extra`, only JSONL counts as extra.
 
     Only files found in the folder are opened, whatever the manifest lists.
     """

@@ -26,5 +26,5 @@ def pseudonym_key(connection: sa.Connection) -> bytes:
 def pseudonym(key: bytes, name: str, channel: str = "") -> str:
     """A keyed hash: without the key, a list of platform ids tells nothing."""
     if channel.startswith(INHERITED):
-        return name
+        return name_key(name)
     return f"w-{hmac.digest(key, name_key(name).encode(), 'sha256').hex()[:12]}"

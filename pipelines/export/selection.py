@@ -1,0 +1,66 @@
+"""What an export holds of one stage."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from turnmark.pipelines.release.corpus import Corpus
+from turnmark.schemas.item import ShownTurn
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """With `original`, text and offsets are those from before the spelling fixes."""
+
+    corpus: Corpus
+    stage: str
+    split: str | None = None
+    worker: str | None = None
+    original: bool = False
+
+    @property
+    def has_spans(self) -> bool:
+        return self.corpus.file.stage(self.stage).question.kind != "choice"
+
+    def holds(self, dialogue: str) -> bool:
+        return self.split in (None, self.corpus.dialogue_rows[dialogue]["split"])
+
+    @cached_property
+    def items(self) -> dict[str, Row]:
+        return {
+            row["item"]: row for row in self.corpus.rows(f"{self.stage}/items") if self.holds(row["dialogue"])
+        }
+
+    @cached_property
+    def _parents(self) -> dict[str, str]:
+        return {span["span"]: span["item"] for span in self.corpus.rows(f"{self.stage}/spans")}
+
+    def turns(self, item: Row) -> list[ShownTurn]:
+        return self.corpus.content(item | {"edits": []} if self.original else item)["turns"]
+
+    def labels(self) -> Iterator[Row]:
+        """Rows of the labels table, each with the item that was `judged`."""
+        for row in self.corpus.rows(f"{self.stage}/labels"):
+            if self.holds(row["dialogue"]):
+                item = self.items.get(row["item"]) or self.items[self._parents[row["item"]]]
+                yield row | {"judged": item, "turns": self.turns(item) if self.original else row["turns"]}
+
+    def spans(self) -> Iterator[Row]:
+        """Rows of the spans table, each with its `speaker` and `split`."""
+        for span in self.corpus.rows(f"{self.stage}/spans"):
+            if self.holds(span["dialogue"]):
+                turn = self.corpus.turn_rows[span["dialogue"], span["turn"]]
+                if self.original:
+                    start, end = span["original_start"], span["original_end"]
+                    span |= {"start": start, "end": end, "text": turn["text"][start:end]}
+                yield span | {
+                    "speaker": turn["speaker"],
+                    "split": self.corpus.dialogue_rows[span["dialogue"]]["split"],
+                }
+
+    def judgements(self) -> Iterator[Row]:
+        rows = self.corpus.rows(f"{self.stage}/judgements")
+        return (row for row in rows if row["item"] in self.items and self.worker in (None, row["worker"]))

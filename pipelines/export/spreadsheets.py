@@ -1,0 +1,110 @@
+"""A stage as flat tables, in CSV or in a workbook."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import orjson
+from openpyxl import Workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.styles import Font
+from openpyxl.utils import get_column_letter
+
+from turnmark.pipelines.export.selection import Selection
+from turnmark.pipelines.files.writing import atomic_file, write_csv
+from turnmark.schemas.errors import listing
+
+Table = list[list[Any]]  # the header, then the rows
+
+SHEET_ROWS = 1_048_575
+_CELL_LENGTH = 32_767
+# XML cannot hold these, and reads a carriage return as a line feed. Spreadsheets take them as _xHHHH_.
+_ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_WIDE = {"text", "before", "after"}
+
+
+def _spoken(turns: Sequence[Mapping[str, str]]) -> str:
+    return "\n".join(
+        f"{turn['speaker']}: {turn['text']}" if turn["speaker"] else turn["text"] for turn in turns
+    )
+
+
+def _labels(selection: Selection) -> Table:
+    question = selection.corpus.file.stage(selection.stage).question
+    names = question.labels if question.kind == "choice" else []
+    header = ["item", "dialogue", "split", "speaker", "text", "label", "reason", "judgements", "stopped"]
+    table = [[*header, *(f"votes_{name}" for name in names), "before", "after"]]
+    for row in selection.labels():
+        turns, target = row["turns"], row["target"]
+        if target is None:
+            said, context = {"speaker": None, "text": _spoken(turns)}, [None, None]
+        else:
+            said, context = turns[target], [_spoken(turns[:target]), _spoken(turns[target + 1 :])]
+        votes = [vote["votes"] for vote in row["votes"]] if names else []
+        table.append([*((row | said)[column] for column in header), *votes, *context])
+    return table
+
+
+def _spans(selection: Selection) -> Table:
+    header = ["span", "item", "dialogue", "split", "turn", "start", "end", "speaker", "text", "label"]
+    lists = ["attributes", "links", "referents"]
+    rows = (
+        [*(span[column] for column in header), *(_json(span[column]) for column in lists)]
+        for span in selection.spans()
+    )
+    return [[*header, *lists], *rows]
+
+
+def _json(value: Any) -> str | None:
+    return None if value is None else orjson.dumps(value).decode()
+
+
+def _judgements(selection: Selection) -> Table:
+    header = ["item", "worker", "label", "standing", "excluded", "seconds", "suggested", "question_version"]
+    rows = (row | {"excluded": row["exclusion"] is not None} for row in selection.judgements())
+    return [list(header), *([row[column] for column in header] for row in rows)]
+
+
+def export_csv(selection: Selection, path: Path, *, judgements: bool) -> int:
+    """The labels, a row for each span where there are spans, or else the judgements. Returns the rows."""
+    table = (_judgements if judgements else _spans if selection.has_spans else _labels)(selection)
+    write_csv(table, path)
+    return len(table) - 1
+
+
+def _cells(sheet: Any, row: list[Any], cut: list[str]) -> Iterator[Any]:
+    for value in row:
+        if not isinstance(value, str) or not value:
+            yield None if value == "" else value
+            continue
+        text = _ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
+        if len(units := text.encode("utf-16-le")) > 2 * _CELL_LENGTH:
+            text = units[: 2 * _CELL_LENGTH].decode("utf-16-le", "ignore")
+            cut.append(row[0])
+        cell = WriteOnlyCell(sheet, text)
+        cell.data_type, cell.number_format = "s", "@"  # never a formula, a number or a date
+        yield cell
+
+
+def export_xlsx(selection: Selection, path: Path) -> tuple[int, list[str]]:
+    """A sheet each for labels, spans and judgements. Returns the rows of labels, and warnings."""
+    sheets = {"labels": _labels(selection), "spans": _spans(selection), "judgements": _judgements(selection)}
+    book = Workbook(write_only=True)
+    cut: list[str] = []
+    for name, (header, *rows) in sheets.items():
+        for part, start in enumerate(range(0, max(len(rows), name == "labels"), SHEET_ROWS), 1):
+            sheet = book.create_sheet(name if part == 1 else f"{name} {part}")
+            sheet.freeze_panes = "A2"
+            heads = list(_cells(sheet, header, cut))
+            for column, head in enumerate(heads, 1):
+                head.font = Font(bold=True)
+                sheet.column_dimensions[get_column_letter(column)].width = 60 if head.value in _WIDE else 16
+            sheet.append(heads)
+            for row in islice(rows, start, start + SHEET_ROWS):
+                sheet.append(list(_cells(sheet, row, cut)))
+    with atomic_file(path) as file:
+        book.save(file.buffer)
+    warning = f"A cell holds {_CELL_LENGTH:,} characters at most, so longer text was cut: see {listing(cut, last='and')}."
+    return len(sheets["labels"]) - 1, [f"{warning} CSV has no such limit."] if cut else []

@@ -1,0 +1,198 @@
+"""The facts of a project that a release may hold. Whatever is not copied here stays private."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any
+
+import orjson
+import pandas as pd
+import pyarrow as pa
+import sqlalchemy as sa
+
+from turnmark.pipelines.project.project import Project
+from turnmark.pipelines.release import layout, tables
+from turnmark.pipelines.release.corpus import WITHHELD, Corpus, compact, shows_scene, texts_hash
+from turnmark.pipelines.release.pseudonyms import INHERITED, pseudonym, pseudonym_key
+from turnmark.pipelines.release.splits import own_split, seeded_split
+from turnmark.pipelines.store import tables as store
+from turnmark.pipelines.store.dialogues import iter_dialogues
+from turnmark.pipelines.store.records import StageRecords
+from turnmark.pipelines.store.snapshot import read_stage
+from turnmark.schemas.corpus import Splits
+from turnmark.schemas.errors import TurnmarkError
+from turnmark.schemas.pay import Channels
+from turnmark.schemas.project import ProjectFile
+from turnmark.schemas.release import Rule, Scope
+from turnmark.schemas.stage import Stage
+from turnmark.schemas.text import name_key
+
+
+def _numbering(*columns: pd.Series) -> dict[Any, int]:
+    """From 1, in the order of first sight. It hides ids, and does not depend on the database's keys."""
+    seen = dict.fromkeys(value for column in columns for value in column.dropna().unique().tolist())
+    return {value: number for number, value in enumerate(seen, 1)}
+
+
+def _framed(kind: str, frame: pd.DataFrame) -> pa.Table:
+    """Takes the table's columns from `frame`, and no others."""
+    schema = tables.arrow_schema(kind)
+    if frame.empty:
+        return schema.empty_table()
+    columns = [pa.array(frame[column.name].astype(object), from_pandas=True) for column in schema]
+    return pa.table(columns, names=schema.names).cast(schema)
+
+
+def _item_rows(records: StageRecords) -> Iterator[dict[str, Any]]:
+    shapes = {}
+    for item, content in records.contents():
+        first, target = content.get("first", 0), content["target"]
+        shapes[item] = {
+            "first": first,
+            "end": first + len(content["turns"]),
+            "turn": None if target is None else first + target,
+            "edits": content.get("edits", []),
+            "spans": content.get("spans"),
+        }
+    for row in records.items.astype(object).where(records.items.notna(), None).to_dict("records"):
+        flags = {name: bool(row[name]) for name in ("full", "stopped", "pilot")}
+        yield row | flags | shapes[row["item"]] | {"target_judgements": row["target"]}
+
+
+def _stage_tables(records: StageRecords, names: Mapping[str, str]) -> dict[str, pa.Table]:
+    judgements, checks = records.judgements, records.checks
+    numbers = {
+        "worker": names,
+        "exclusion": _numbering(records.exclusions["exclusion"]),
+        "page": _numbering(judgements["page"], checks["page"]),
+        "batch": _numbering(judgements["batch"]),
+        "check": _numbering(checks["item"]),
+    }
+    frames = {
+        "judgements": judgements,
+        "exclusions": records.exclusions,
+        "adjudications": records.adjudications,
+        "checks": checks.assign(check=checks["item"]),
+        "occurrences": records.occurrences(),
+    }
+    found = {"items": tables.table("items", _item_rows(records))}
+    for kind, frame in frames.items():
+        hidden = {name: frame[name].astype(object).map(new) for name, new in numbers.items() if name in frame}
+        found[kind] = _framed(kind, frame.assign(**hidden))
+    return found
+
+
+def _question_table(connection: sa.Connection, stage: str) -> pa.Table:
+    questions = store.questions.c
+    query = (
+        sa.select(questions.version, questions.question, questions.guidelines)
+        .join(store.stages)
+        .where(store.stages.c.name == stage)
+        .order_by(questions.version)
+    )
+    rows = []
+    for version, text, guidelines in connection.execute(query):
+        question = {key: value for key, value in orjson.loads(text).items() if key != "guidelines"}
+        rows.append({"version": version, "question": compact(question), "guidelines": guidelines})
+    return tables.table("questions", rows)
+
+
+def _dialogue_tables(connection: sa.Connection, corpus: Corpus, splits: Splits) -> dict[str, pa.Table]:
+    scope = corpus.scope
+    shown: dict[str, set[int]] = defaultdict(set)
+    with_scene = set()
+    for stage in corpus.rules:
+        for item in corpus.rows(f"{stage}/items"):
+            shown[item["dialogue"]].update(range(item["first"], item["end"]))
+            if shows_scene(item):
+                with_scene.add(item["dialogue"])
+        for dialogue in corpus.column(f"{stage}/occurrences", "dialogue"):
+            shown.setdefault(dialogue, set())
+    dialogues, turns = [], []
+    for dialogue in iter_dialogues(connection, list(shown)):
+        name, own = dialogue["id"], own_split(dialogue.get("split"))
+        released = [
+            {
+                "dialogue": name,
+                "turn": index,
+                "speaker": turn["speaker"],
+                "text": turn["text"],
+                "length": len(turn["text"]),
+                "meta": compact(turn.get("meta")) if scope.meta else None,
+            }
+            for index, turn in enumerate(dialogue["turns"])
+            if index in shown[name] or (scope.whole_dialogues and WITHHELD not in turn.get("meta", {}))
+        ]
+        turns += released
+        dialogues.append(
+            {
+                "dialogue": name,
+                "split": own or seeded_split(name, splits),
+                "seeded": own is None,
+                "turns": len(dialogue["turns"]),
+                "views": compact(dialogue.get("views")) if scope.meta or name in with_scene else None,
+                "meta": compact(dialogue.get("meta")) if scope.meta else None,
+                "sha256": texts_hash(turn["text"] for turn in released),
+            }
+        )
+    dialogues.sort(key=lambda row: row["dialogue"])
+    turns.sort(key=lambda row: (row["dialogue"], row["turn"]))
+    return {"dialogues": tables.table("dialogues", dialogues), "turns": tables.table("turns", turns)}
+
+
+def _public_file(project: Project, released: Collection[str], hide: Callable[[str], str]) -> ProjectFile:
+    """The released stages and those they are built from. `channels` holds platform ids, so it is left out."""
+    stages: dict[str, Stage] = {}
+    for name, stage in reversed(project.file.stages.items()):
+        if name in released or any(later.items.source == name for later in stages.values()):
+            has_guidelines = name in released and project.stage(name).guidelines
+            question = {"guidelines": layout.guidelines_path(name) if has_guidelines else None}
+            decide = {"senior": stage.decide.senior and hide(stage.decide.senior)}
+            stages[name] = stage.model_copy(
+                update={
+                    "question": stage.question.model_copy(update=question),
+                    "decide": stage.decide.model_copy(update=decide),
+                }
+            )
+    return project.file.model_copy(update={"stages": dict(reversed(stages.items())), "channels": Channels()})
+
+
+def _require_faithful(corpus: Corpus, records: StageRecords) -> None:
+    """Items are stored as pointers into the turns, so what those give must be what workers saw."""
+    seen = {item: hash(orjson.dumps(content["turns"])) for item, content in records.contents()}
+    for item, content in corpus.contents(records.name):
+        if seen[item] != hash(orjson.dumps(content["turns"])):
+            raise TurnmarkError(
+                f'item {item} of stage "{records.name}" is not a part of its stored dialogue.'
+            )
+
+
+def collect(project: Project, rules: Mapping[str, Rule], scope: Scope, *, pseudonyms: bool = True) -> Corpus:
+    """The stages in `rules` as of one moment, without their labels, which follow from the rest."""
+    key = None
+    if pseudonyms:
+        with project.store.write() as connection:
+            key = pseudonym_key(connection)
+    with project.store.read() as connection:
+        stages = [read_stage(project, stage, connection=connection) for stage in rules]
+        workers = (
+            pd.concat([records.workers for records in stages]).drop_duplicates("worker").to_dict("records")
+        )
+        channels = {name_key(worker["worker"]): worker["channel"] for worker in workers}
+
+        def hide(name: str) -> str:
+            return pseudonym(key, name, channels.get(name_key(name), "")) if key else name
+
+        names = {worker["worker"]: hide(worker["worker"]) for worker in workers}
+        rows = [
+            worker | {"worker": names[worker["worker"]], "channel": worker["channel"].removeprefix(INHERITED)}
+            for worker in workers
+        ]
+        stored = {"workers": tables.table("workers", sorted(rows, key=lambda row: row["worker"]))}
+        for records in stages:
+            found = _stage_tables(records, names) | {"questions": _question_table(connection, records.name)}
+            stored |= {f"{records.name}/{kind}": table for kind, table in found.items()}
+        corpus = Corpus(_public_file(project, rules, hide), scope, rules, stored)
+        corpus = corpus.with_tables(_dialogue_tables(connection, corpus, project.file.corpus.splits))
+    for records in stages:
+        _require_faithful(corpus, records)
+    return corpus

@@ -1,0 +1,178 @@
+"""`release`: from a project to a version of its corpus."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from turnmark.pipelines.files.writing import atomic_folder
+from turnmark.pipelines.project.project import Project
+from turnmark.pipelines.release import layout
+from turnmark.pipelines.release.card import missing_parts
+from turnmark.pipelines.release.collect import collect
+from turnmark.pipelines.release.consistency import inconsistencies
+from turnmark.pipelines.release.corpus import Corpus
+from turnmark.pipelines.release.diff import diff
+from turnmark.pipelines.release.figures import cautions, judgements_by_kind
+from turnmark.pipelines.release.outcome import rule_for, with_outcomes
+from turnmark.pipelines.release.privacy import (
+    PersonalData,
+    mentioned_workers,
+    personal_data,
+    returned_workers,
+)
+from turnmark.pipelines.release.reading import Release, one_stage
+from turnmark.pipelines.release.source import built_stages
+from turnmark.pipelines.release.standoff import without_text
+from turnmark.pipelines.release.writing import Edition, corpus_digest, software, write_release
+from turnmark.pipelines.store import tables
+from turnmark.pipelines.store.events import log_event
+from turnmark.schemas.errors import InputError, TurnmarkError, listing, suggestion
+from turnmark.schemas.release import Scope
+
+ALLOWABLE = ("pending", "simulated", "models", "personal")
+_LICENCE_FILES = ("LICENSE", "LICENSE.txt", "LICENSE.md", "LICENCE", "LICENCE.txt", "LICENCE.md")
+
+
+@dataclass(frozen=True)
+class Released:
+    release: Release
+    warnings: list[str]
+
+
+def _free_folder(project: Project, version: str) -> Path:
+    if layout.version_key(version) is None:
+        raise InputError(f'"{version}" is not a version. Give three numbers, such as 1.0.0.')
+    folder = project.folder / layout.RELEASES / version
+    if folder.exists():
+        raise TurnmarkError(f"{folder} exists, and a release never changes. Give a new version.")
+    return folder
+
+
+def _chosen_stages(project: Project, wanted: Collection[str]) -> tuple[list[str], list[str]]:
+    """Those to release, and those left out because nobody has begun them."""
+    built = built_stages(project)
+    if not built:
+        raise TurnmarkError("no stage has items, so there is nothing to release. Run turnmark build first.")
+    if wanted:
+        named = {one_stage(stage, built) for stage in wanted}
+        return [stage for stage in built if stage in named], []
+    items = tables.items.c
+    settled = (items.target == 0) | sa.exists().where(tables.judgements.c.item == items.pk)
+    settled |= sa.exists().where(tables.adjudications.c.item == items.pk)
+    begun = []
+    with project.store.read() as connection:
+        for stage in built:
+            work = (items.stage == project.stage(stage).pk) & (items.role == tables.Role.WORK)
+            answered = sa.exists().where(tables.judgements.c.stage == project.stage(stage).pk)
+            if connection.scalar(sa.select(answered | ~sa.exists().where(work, ~settled))):
+                begun.append(stage)
+    return (begun, [stage for stage in built if stage not in begun]) if begun else (built, [])
+
+
+def _obstacles(corpus: Corpus, personal: PersonalData) -> Iterator[tuple[str, str]]:
+    """Each with the name that allows it."""
+    for stage in corpus.rules:
+        reasons, kinds = corpus.column(f"{stage}/labels", "reason"), judgements_by_kind(corpus, stage)
+        for name, number, what in [
+            ("pending", reasons.count("pending"), f"of {len(reasons):,} items are pending"),
+            ("simulated", kinds["simulated"], f"of {kinds.total():,} judgements are by simulated workers"),
+            ("models", kinds["model"], f"of {kinds.total():,} judgements are by a model"),
+        ]:
+            if number:
+                yield name, f'in stage "{stage}", {number:,} {what}'
+    if personal.counts:
+        counts = ", ".join(f"{number:,} {kind}" for kind, number in personal.counts.items())
+        yield (
+            "personal",
+            f"text looks like personal data ({counts}); see {listing(personal.places, last='and', most=5)}",
+        )
+
+
+def _require_allowed(corpus: Corpus, personal: PersonalData, allow: Collection[str]) -> None:
+    found = [
+        f"{cause} (--allow-{name})." for name, cause in _obstacles(corpus, personal) if name not in allow
+    ]
+    if found:
+        lines = "".join(f"\n  {line}" for line in found)
+        raise TurnmarkError(
+            f"nothing was released:{lines}\nMend this, or add the flag; the card then says so."
+        )
+
+
+def _step_warnings(folder: Path) -> Iterator[str]:
+    """Compares with the highest version below this one."""
+    keys = {key: path for path in folder.parent.iterdir() if (key := layout.version_key(path.name))}
+    earlier = [key for key in keys if key < (layout.version_key(folder.name) or ())]
+    if not earlier:
+        return
+    last = keys[max(earlier)]
+    try:
+        difference = diff(last, folder)
+    except TurnmarkError as error:
+        yield f"It could not be compared with {last.name}: {error}"
+        return
+    if difference.understated:
+        yield f"The changes since {last.name} call for a {difference.step} version. See turnmark diff {last.name} {folder.name}."
+    if (difference.changes["change"] == "moved").any():
+        yield f"Some dialogues are in another split than in {last.name}. Was corpus.splits changed?"
+
+
+def release(
+    project: Project,
+    version: str,
+    *,
+    stages: Collection[str] = (),
+    method: str = "majority",
+    count_models: bool = False,
+    whole_dialogues: bool = False,
+    with_meta: bool = False,
+    standoff: bool = False,
+    allow: Collection[str] = (),
+) -> Released:
+    """Writes `releases/VERSION/`, whole or not at all, and never over an existing version.
+
+    `stages` defaults to all that have judgements. `allow` names what may be released although it would
+    stop a release: `pending` items, `simulated` workers, `models`, and text that looks `personal`.
+    """
+    for name in set(allow) - set(ALLOWABLE):
+        raise InputError(f'"{name}" is nothing that a release can allow. {suggestion(name, ALLOWABLE)}')
+    folder = _free_folder(project, version)
+    chosen, left_out = _chosen_stages(project, stages)
+    rules = {
+        stage: rule_for(project.file.stage(stage), method, count_models=count_models) for stage in chosen
+    }
+    corpus = collect(project, rules, Scope(whole_dialogues=whole_dialogues, meta=with_meta))
+    for fault in inconsistencies(corpus):
+        raise TurnmarkError(f"nothing was released, since the release would not verify: {fault}")
+    corpus, joined_digest = with_outcomes(corpus), None
+    if standoff:
+        corpus, joined_digest = without_text(corpus), corpus_digest(corpus)
+    personal = personal_data(corpus, mentioned=mentioned_workers(project, corpus))
+    _require_allowed(corpus, personal, allow)
+
+    baselines = {stage: project.folder / "out" / stage / "baselines.csv" for stage in chosen}
+    edition = Edition(
+        version=version,
+        date=datetime.now(UTC).date().isoformat(),
+        software=software(),
+        personal=personal.counts,
+        baselines={stage: path for stage, path in baselines.items() if path.is_file()},
+        licence=next(
+            (project.folder / name for name in _LICENCE_FILES if (project.folder / name).is_file()), None
+        ),
+        joined_digest=joined_digest,
+    )
+    with atomic_folder(folder, replace=False) as draft:
+        manifest = write_release(corpus, edition, draft)
+    with project.store.write() as connection:
+        log_event(connection, "release", version=version, digest=manifest.digest)
+
+    warnings = [f'Stage "{stage}" has no judgements yet, and is left out.' for stage in left_out]
+    warnings += [f"The card says: {caution}" for caution in cautions(corpus, personal.counts)]
+    if missing := missing_parts(project.file):
+        warnings.append(f"The card names these keys of project.yaml as missing: {', '.join(missing)}.")
+    warnings += [*returned_workers(project, corpus), *_step_warnings(folder)]
+    return Released(Release(folder, manifest, corpus), warnings)

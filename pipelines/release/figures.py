@@ -1,0 +1,142 @@
+"""The part of the dataset card that is computed.
+
+`verify` writes it again and compares, so its wording is part of format 1, and is as frozen as the tables.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from turnmark.pipelines.release.corpus import Corpus
+from turnmark.pipelines.release.splits import in_order
+from turnmark.schemas.release import Coefficient, Manifest
+
+BEGIN = "<!-- turnmark verify checks the figures from here -->"
+END = "<!-- to here -->"
+
+
+def plain(text: Any) -> str:
+    """Text that stays text in Markdown, and on one line."""
+    return re.sub(r"[\\`*\[\]<>|&~$]|\b_|_\b", r"\\\g<0>", " ".join(str(text).split()))
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    def line(cells: Sequence[Any]) -> str:
+        return "| " + " | ".join(f"{c:,}" if isinstance(c, int) else plain(c) for c in cells) + " |"
+
+    return "\n".join([line(header), "|" + "---|" * len(header), *map(line, rows)])
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{number:,} {plain(name)}" for name, number in sorted(counts.items())) or "none"
+
+
+def judgements_by_kind(corpus: Corpus, stage: str) -> Counter[str]:
+    """How many of a stage's judgements are by `human`, `model` and `simulated` workers."""
+    kinds = {row["worker"]: row["kind"] for row in corpus.rows("workers")}
+    return Counter(kinds[worker] for worker in corpus.column(f"{stage}/judgements", "worker"))
+
+
+def cautions(corpus: Corpus, personal: Mapping[str, int]) -> Iterator[str]:
+    """What a reader must know before using the labels."""
+    for stage, rule in corpus.rules.items():
+        kinds = judgements_by_kind(corpus, stage)
+        labels = corpus.table(f"{stage}/labels").select(["label", "reason"]).to_pylist()
+        unlabelled = Counter(row["reason"] for row in labels if row["label"] is None)
+        models = "They vote" if rule.count_models else "They do not vote"
+        suggested = sum(corpus.column(f"{stage}/judgements", "suggested"))
+        for number, of, what in [
+            (kinds["simulated"], kinds.total(), "Judgements by simulated workers, not by people"),
+            (kinds["model"], kinds.total(), f"Judgements by a model ({models.lower()})"),
+            (suggested, kinds.total(), "Judgements made after seeing a model's suggestion"),
+            (unlabelled["pending"], len(labels), "Items that are pending, with no label yet"),
+            (unlabelled["split"], len(labels), "Items that split the workers and await adjudication"),
+        ]:
+            if number:
+                yield f"{what}: {number:,} of {of:,} in {plain(stage)}."
+    if personal:
+        yield f"The text holds what looks like personal data: {_counts(personal)}."
+    if corpus.scope.standoff:
+        yield "This is a standoff release: the dialogues' text is left out."
+
+
+def _coefficient(figure: Coefficient | None) -> str:
+    if figure is None or figure.value is None:
+        return "undefined"
+    if figure.low is None or figure.high is None:
+        return f"{figure.value:.3f}"
+    return f"{figure.value:.3f} ({figure.low:.3f} to {figure.high:.3f})"
+
+
+def _label_table(corpus: Corpus, stage: str) -> str:
+    """Items in each split, with those of each label of a choice, or else with the spans."""
+    splits, labels = corpus.column(f"{stage}/labels", "split"), corpus.column(f"{stage}/labels", "label")
+    groups = {"all items": Counter(splits)}
+    question = corpus.file.stage(stage).question
+    if question.kind == "choice":
+        given: dict[str, Counter[str]] = defaultdict(Counter)
+        for (split, label), items in Counter(zip(splits, labels, strict=True)).items():
+            for member in question.members(label) if label is not None else ():
+                given[member][split] += items
+        groups |= {f'"{label}"': given[label] for label in sorted(given)}
+    elif spans := corpus.column(f"{stage}/spans", "dialogue"):
+        groups["spans"] = Counter(corpus.dialogue_rows[dialogue]["split"] for dialogue in spans)
+    names = in_order(splits)
+    rows = ([name, *(counts[split] for split in names), counts.total()] for name, counts in groups.items())
+    return markdown_table(["", *names, "total"], rows)
+
+
+def _stage(corpus: Corpus, stage: str) -> Iterator[str]:
+    summary, judgements = corpus.summaries[stage], corpus.table(f"{stage}/judgements")
+    causes = {row["exclusion"]: row["cause"] for row in corpus.rows(f"{stage}/exclusions")}
+    excluded = Counter(causes[number] for number in judgements["exclusion"].drop_null().to_pylist())
+    leaks = corpus.column(f"{stage}/leaks", "items")
+    yield f"### Stage {plain(stage)}"
+    yield _label_table(corpus, stage)
+    yield "\n".join(
+        [
+            f"- Judgements: {len(judgements):,}, of which {summary.judgements:,} vote.",
+            f"- Workers who vote: {summary.workers:,}.",
+            f"- Excluded judgements, by cause: {_counts(excluded)}.",
+            f"- Method: {plain(corpus.rules[stage].method)}.",
+            f"- Reasons for the labels: {_counts(Counter(corpus.column(f'{stage}/labels', 'reason')))}.",
+            f"- Items that stopped early: {sum(corpus.column(f'{stage}/items', 'stopped')):,}.",
+            f"- Texts that occur in more than one split: {len(leaks):,}. "
+            f"Items with such a text: {sum(map(len, leaks)):,}.",
+        ]
+    )
+    if corpus.file.stage(stage).crowd.stop_early or any(corpus.column(f"{stage}/items", "stopped")):
+        full = sum(corpus.column(f"{stage}/items", "full"))
+        yield f"Stopping biases agreement, so it is measured on the items that never stop early: {full:,}."
+    before = summary.agreement_before_exclusions
+    yield markdown_table(
+        ["agreement (95% interval)", "before exclusions", "after exclusions", "n"],
+        (
+            [name, _coefficient(before.get(name)), _coefficient(after), after.n or 0]
+            for name, after in summary.agreement.items()
+        ),
+    )
+
+
+def figures(corpus: Corpus, manifest: Manifest) -> str:
+    dialogues = corpus.table("dialogues")
+    seeded = sum(corpus.column("dialogues", "seeded"))
+    parts = [
+        BEGIN,
+        f"Version {manifest.version} of {manifest.date}. Digest: `sha256:{manifest.digest}`",
+        *(f"> **Note.** {caution}" for caution in cautions(corpus, manifest.personal)),
+        "## Figures",
+        "\n".join(
+            [
+                f"- Dialogues: {len(dialogues):,}. Turns: {len(corpus.table('turns')):,}"
+                + (" (whole dialogues)." if corpus.scope.whole_dialogues else " (those that workers saw)."),
+                f"- Splits of the dialogues: {_counts(Counter(corpus.column('dialogues', 'split')))}. "
+                f"From the source: {len(dialogues) - seeded:,}. Drawn by a seeded hash: {seeded:,}.",
+                f"- Workers: {_counts(Counter(corpus.column('workers', 'kind')))}.",
+            ]
+        ),
+        *(part for stage in corpus.rules for part in _stage(corpus, stage)),
+        END,
+    ]
+    return "\n\n".join(parts)

@@ -1,0 +1,169 @@
+"""Removing a worker who withdraws. It is the one deletion in a project."""
+
+import re
+import sqlite3
+from collections import defaultdict
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import orjson
+import sqlalchemy as sa
+
+from turnmark.pipelines.annotate.places import refresh
+from turnmark.pipelines.crowd.forgetting import forget_worker
+from turnmark.pipelines.project.project import Project
+from turnmark.pipelines.release import layout
+from turnmark.pipelines.release.pseudonyms import pseudonym, pseudonym_key
+from turnmark.pipelines.store import tables
+from turnmark.pipelines.store.crowd_tables import participants
+from turnmark.pipelines.store.database import Store
+from turnmark.pipelines.store.events import log_event
+from turnmark.pipelines.store.workers import find_worker
+from turnmark.schemas.errors import NotFoundError, StoreError, listing
+from turnmark.schemas.text import name_key
+
+_ACTION = "forget"
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    """`items` counts those that lost a judgement or a lease. `removed` are the files of `out/` that named them."""
+
+    pseudonym: str
+    judgements: int
+    items: int
+    removed: list[Path]
+    warnings: list[str]
+
+
+def forgotten_pseudonyms(connection: sa.Connection) -> set[str]:
+    details = connection.scalars(sa.select(tables.events.c.detail).where(tables.events.c.action == _ACTION))
+    return {orjson.loads(detail)["pseudonym"] for detail in details}
+
+
+def _platform_name(connection: sa.Connection, name: str) -> str:
+    """A participant may be named by their id alone, without the platform before it."""
+    workers = tables.workers.c
+    if connection.scalar(sa.select(workers.pk).where(workers.name_key == name_key(name))) is not None:
+        return name
+    query = sa.select(workers.name).join_from(participants, tables.workers).distinct()
+    found = connection.scalars(query.where(sa.func.lower(participants.c.id) == name.strip().lower())).all()
+    return found[0] if len(found) == 1 else name
+
+
+def _without(value: Any, key: str) -> Any:
+    if isinstance(value, dict):
+        return {name: _without(part, key) for name, part in value.items() if name_key(name) != key}
+    if isinstance(value, list):
+        return [_without(part, key) for part in value]
+    return None if isinstance(value, str) and name_key(value) == key else value
+
+
+def _scrub_events(connection: sa.Connection, key: str) -> None:
+    """Events about several workers, such as an invitation, name them in their details."""
+    events = tables.events
+    for pk, text in connection.execute(sa.select(events.c.pk, events.c.detail)).all():
+        detail = orjson.loads(text)
+        scrubbed = {field: _without(value, key) for field, value in detail.items()}
+        if scrubbed != detail:
+            connection.execute(
+                events.update().where(events.c.pk == pk).values(detail=orjson.dumps(scrubbed).decode())
+            )
+
+
+def _delete(connection: sa.Connection, project: Project, worker: sa.Row) -> tuple[int, int]:
+    """Returns how many judgements went, and how many items they and the leases were for."""
+    touched = defaultdict(set)
+    for table in (tables.judgements, tables.tasks):
+        query = sa.select(tables.items.c.stage, tables.items.c.pk).join_from(table, tables.items)
+        for stage_pk, item in connection.execute(
+            query.where(table.c.worker == worker.pk, tables.items.c.expected.is_(None))
+        ):
+            touched[stage_pk].add(item)
+    forget_worker(connection, worker.pk)
+    deleted = {}
+    for table in reversed(tables.metadata.sorted_tables):
+        for link in table.foreign_keys:
+            if link.column.table is tables.workers:
+                deleted[table.name] = connection.execute(
+                    table.delete().where(link.parent == worker.pk)
+                ).rowcount
+    connection.execute(tables.workers.delete().where(tables.workers.c.pk == worker.pk))
+    _scrub_events(connection, worker.name_key)
+    for stage in project.stages.values():
+        refresh(connection, stage, touched[stage.pk])
+    return deleted[tables.judgements.name], sum(map(len, touched.values()))
+
+
+def _purge(store: Store) -> None:
+    """Deleted rows linger in free pages and in the write-ahead log until the file is written anew."""
+    with closing(store.engine.raw_connection()) as raw:
+        try:
+            cursor = raw.cursor()
+            cursor.execute("VACUUM")
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            cause = "another command is reading" if cursor.fetchall()[0][0] else None
+        except sqlite3.OperationalError as error:
+            cause = str(error)
+    if cause:
+        raise StoreError(
+            f"{store.place}: the worker is deleted, but traces may remain in the file ({cause}). "
+            "Run the same command again to wipe them."
+        )
+
+
+def _remove_outputs(project: Project, name: str) -> list[Path]:
+    named = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
+    folders = (project.folder / "out" / stage for stage in project.stages)
+    files = sorted(
+        path for folder in folders for path in folder.glob("*") if path.suffix in (".csv", ".html")
+    )
+    removed = [
+        path
+        for path in files
+        if path.name != "baselines.csv" and named.search(path.read_text("utf-8", "replace"))
+    ]
+    for path in removed:
+        path.unlink()
+    return removed
+
+
+def _what_remains(project: Project, name: str, hidden: str) -> list[str]:
+    warnings = [
+        f'project.yaml still names them as the senior of stage "{stage}".'
+        for stage, spec in project.file.stages.items()
+        if name_key(spec.decide.senior or "") == name_key(name)
+    ]
+    lists = sorted((project.folder / layout.RELEASES).glob(f"[0-9]*/{layout.jsonl_path('workers')}"))
+    if versions := [path.parents[1].name for path in lists if hidden.encode() in path.read_bytes()]:
+        warnings.append(
+            f"Releases never change, so {listing(versions, last='and')} still hold their work, as {hidden}."
+        )
+    if not project.store.is_sqlite:
+        warnings.append("PostgreSQL keeps deleted rows in its files until VACUUM FULL, and in archived logs.")
+    return warnings
+
+
+def forget(project: Project, worker: str) -> Forgotten:
+    """Deletes a worker with all that they did, and returns their items to the pool. The log keeps a pseudonym.
+
+    Running it again for the same name is harmless, and finishes a run that was cut short.
+    """
+    with project.store.write() as connection:
+        key = pseudonym_key(connection)
+        try:
+            row = find_worker(connection, _platform_name(connection, worker))
+        except NotFoundError:
+            name, hidden, judgements, items = worker, pseudonym(key, worker), 0, 0
+            if hidden not in forgotten_pseudonyms(connection):
+                raise
+        else:
+            name, hidden = row.name, pseudonym(key, row.name, row.channel)
+            judgements, items = _delete(connection, project, row)
+            log_event(connection, _ACTION, pseudonym=hidden, judgements=judgements)
+    removed = _remove_outputs(project, name)
+    if project.store.is_sqlite:
+        _purge(project.store)
+    return Forgotten(hidden, judgements, items, removed, _what_remains(project, name, hidden))

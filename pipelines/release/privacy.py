@@ -1,0 +1,65 @@
+"""What a release is searched for before it is written: personal data, and workers' names."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import orjson
+import sqlalchemy as sa
+
+from turnmark.pipelines.ingest.personal import Finder
+from turnmark.pipelines.ingest.redaction import masked
+from turnmark.pipelines.project.project import Project
+from turnmark.pipelines.release.corpus import Corpus
+from turnmark.pipelines.release.forget import forgotten_pseudonyms
+from turnmark.pipelines.store.tables import workers
+from turnmark.schemas.errors import listing
+
+WORKER_ID = "worker id"
+# A name of letters alone is too often a word as well, like `lead` or `Mark`.
+_ID_LIKE = re.compile(r"(?=\S*[\d@])(?=\S*[^\W\d])\S{8,}")
+_WORD = re.compile(r"\w(?:[\w.@+-]*\w)?")
+
+
+@dataclass(frozen=True)
+class PersonalData:
+    """`counts` are by kind, and `places` name the finds: a worker's id, or a dialogue."""
+
+    counts: dict[str, int]
+    places: list[str]
+
+
+def personal_data(corpus: Corpus, *, mentioned: Sequence[str] = ()) -> PersonalData:
+    """In the released turns, ids, speakers, scenes and metadata. Workers who are `mentioned` count too."""
+    finder, places = Finder(), list(mentioned)
+    counts: Counter[str] = Counter({WORKER_ID: len(mentioned)} if mentioned else {})
+    for dialogue in corpus.dialogues():
+        if finder.may_hold(orjson.dumps(dialogue)):
+            before = counts.total()
+            masked(dialogue, finder, counts, mark=False)
+            if counts.total() > before:
+                places.append(f"dialogue {dialogue['id']}")
+    return PersonalData(dict(sorted(counts.items())), places)
+
+
+def mentioned_workers(project: Project, corpus: Corpus) -> list[str]:
+    """The platform ids of people that occur in the dialogues or the guidelines, as when a worker also spoke."""
+    with project.store.read() as connection:
+        query = sa.select(workers.c.name).where(workers.c.kind == "human")
+        ids = {name.rpartition(":")[2] for name in connection.scalars(query)}
+    ids = {name for name in ids - set(corpus.column("workers", "worker")) if _ID_LIKE.fullmatch(name)}
+    if not ids:
+        return []
+    columns = [("turns", "speaker"), ("turns", "text"), ("turns", "meta"), ("dialogues", "dialogue")]
+    columns += [("dialogues", "meta"), *((f"{stage}/questions", "guidelines") for stage in corpus.rules)]
+    texts = (text for name, column in columns for text in corpus.column(name, column) if text)
+    return sorted({word for text in texts for word in ids.intersection(_WORD.findall(text))})
+
+
+def returned_workers(project: Project, corpus: Corpus) -> Iterator[str]:
+    """Warns of those who were forgotten, and whose work has come in again since."""
+    with project.store.read() as connection:
+        back = sorted(forgotten_pseudonyms(connection) & set(corpus.column("workers", "worker")))
+    if back:
+        yield f"It holds work by {listing(back, last='and')}, once forgotten. Was an old file imported again?"

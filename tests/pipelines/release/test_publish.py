@@ -1,0 +1,108 @@
+"""Real boto3 requests to moto's S3 server, on loopback."""
+
+import shutil
+import uuid
+
+import boto3
+import pytest
+from moto.server import ThreadedMotoServer
+
+from tests.support.releases import doctor
+from turnmark.pipelines.release import publish as publishing
+from turnmark.pipelines.release.publish import publish
+from turnmark.schemas.errors import TurnmarkError
+
+
+@pytest.fixture(scope="module")
+def endpoint():
+    server = ThreadedMotoServer(ip_address="127.0.0.1", port=0, verbose=False)
+    server.start()
+    yield f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    server.stop()
+
+
+@pytest.fixture(scope="module")
+def release(finished):
+    finished.run("release", "4.0.0", "--stage", "topics")
+    return finished.folder / "releases" / "4.0.0"
+
+
+@pytest.fixture
+def bucket(endpoint):
+    return boto3.resource("s3", endpoint_url=endpoint).create_bucket(Bucket=uuid.uuid4().hex)
+
+
+def stored(bucket):
+    return {entry.key: entry.get()["Body"].read() for entry in bucket.objects.all()}
+
+
+def local(release, prefix="4.0.0/"):
+    return {
+        prefix + path.relative_to(release).as_posix(): path.read_bytes()
+        for path in release.rglob("*")
+        if path.is_file()
+    }
+
+
+def test_every_file_arrives_and_a_second_run_sends_nothing(finished, release, bucket, endpoint):
+    command = ["publish", "4.0.0", f"s3://{bucket.name}/dots/", "--endpoint-url", endpoint]
+    assert f"s3://{bucket.name}/dots/4.0.0/" in finished.run(*command).output
+    assert stored(bucket) == local(release, "dots/4.0.0/")
+    assert "holds this release already" in finished.run(*command).output
+
+
+def test_the_manifest_goes_last_and_a_cut_upload_resumes(release, bucket, endpoint):
+    def cut(done, total):
+        if done == total - 1:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        publish(release, f"s3://{bucket.name}", endpoint_url=endpoint, progress=cut)
+    assert local(release).keys() - {entry.key for entry in bucket.objects.all()} == {"4.0.0/manifest.json"}
+    assert publish(release, f"s3://{bucket.name}/4.0.0", endpoint_url=endpoint).uploaded == 1
+
+
+@pytest.mark.parametrize("name", ["manifest.json", "other.txt"])
+def test_nothing_is_sent_to_a_place_that_holds_something_else(release, bucket, endpoint, name):
+    bucket.put_object(Key=f"4.0.0/{name}", Body=b"theirs")
+    with pytest.raises(TurnmarkError, match=f"{name} differs"):
+        publish(release, f"s3://{bucket.name}", endpoint_url=endpoint)
+    assert stored(bucket) == {f"4.0.0/{name}": b"theirs"}
+
+
+@pytest.mark.parametrize("part_bytes", [publishing.PART_BYTES, 3000])
+def test_an_upload_that_races_ours_is_not_overwritten(release, bucket, endpoint, monkeypatch, part_bytes):
+    monkeypatch.setattr(publishing, "PART_BYTES", part_bytes)
+    monkeypatch.setattr("moto.s3.models.S3_UPLOAD_PART_MIN_SIZE", 1)
+
+    def race(done, total):
+        if done == 1:
+            bucket.put_object(Key="4.0.0/croissant.json", Body=b"theirs")
+
+    with pytest.raises(TurnmarkError, match="croissant.json differs"):
+        publish(release, f"s3://{bucket.name}", endpoint_url=endpoint, progress=race)
+    found = stored(bucket)
+    assert found["4.0.0/croissant.json"] == b"theirs" and "4.0.0/manifest.json" not in found
+    assert found["4.0.0/README.md"] == (release / "README.md").read_bytes()
+
+
+def test_a_release_that_does_not_verify_is_not_sent(run, release, bucket, endpoint, tmp_path):
+    copy = shutil.copytree(release, tmp_path / "copy")
+    doctor(copy, "topics/labels", lambda rows: rows[0].update(label='["colour"]'))
+    assert (
+        "does not verify"
+        in run("publish", copy, f"s3://{bucket.name}", "--endpoint-url", endpoint, status=1).output
+    )
+    assert stored(bucket) == {}
+
+
+@pytest.mark.parametrize(
+    ("url", "status", "cause"),
+    [
+        ("bucket/prefix", 2, "s3://BUCKET/PREFIX"),
+        ("s3://a b", 2, "Invalid bucket name"),
+        ("s3://absent", 1, "NoSuchBucket"),
+    ],
+)
+def test_a_bad_address_gets_a_plain_error(run, release, endpoint, url, status, cause):
+    assert cause in run("publish", release, url, "--endpoint-url", endpoint, status=status).output
