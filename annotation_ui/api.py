@@ -24,11 +24,10 @@ from turnmark.pipelines.store.events import log_event
 from turnmark.pipelines.store.tables import workers
 from turnmark.pipelines.store.workers import token_is_valid
 from turnmark.schemas.answers import Answers
+from turnmark.schemas.dialogue import IMAGE_TYPES
 from turnmark.schemas.errors import NotFoundError
 
 blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
-
-IMAGE_TYPES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif")
 
 
 class _Next(BaseModel):

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from turnmark.pipelines.annotate.exclusions import FAILED_CHECK, exclude
 from turnmark.pipelines.annotate.places import refresh
+from turnmark.pipelines.store.database import insert_new
 from turnmark.pipelines.store.events import log_event
 from turnmark.pipelines.store.tables import (
     PageState,
@@ -89,7 +90,8 @@ def close_page(connection: sa.Connection, project: "Project", stage: "OpenStage"
         state = PageState.CLOSED
     connection.execute(_SET_STATE, {"page": page_pk, "state": state})
     if state == PageState.FAILED and page.checked:
-        _fail(connection, project, stage, page)
+        exclude(connection, project, page.worker, cause=FAILED_CHECK, stage=stage.pk, page=page.pk)
+        count_failure(connection, project, stage, page.worker)
     if page.phase == Role.WORK and (page.checked or unanswered):
         refresh(connection, stage, [row.item for row in work])
 
@@ -105,19 +107,20 @@ def _end_test(connection: sa.Connection, stage: "OpenStage", page: sa.Row, share
     return PageState.PASSED if passed else PageState.FAILED
 
 
-def _fail(connection: sa.Connection, project: "Project", stage: "OpenStage", page: sa.Row) -> None:
-    exclude(connection, project, page.worker, cause=FAILED_CHECK, stage=stage.pk, page=page.pk)
+def count_failure(connection: sa.Connection, project: "Project", stage: "OpenStage", worker: int) -> None:
+    """Notes a failed page, and pauses a worker who has failed too many."""
+    connection.execute(insert_new(connection, enrolments).values(worker=worker, stage=stage.pk))
     failures = connection.execute(
         enrolments.update()
-        .where(enrolments.c.worker == page.worker, enrolments.c.stage == stage.pk)
+        .where(enrolments.c.worker == worker, enrolments.c.stage == stage.pk)
         .values(failed_pages=enrolments.c.failed_pages + 1)
         .returning(enrolments.c.failed_pages)
     ).scalar_one()
     if failures >= stage.spec.crowd.max_failed_pages:
-        active = workers.update().where(workers.c.pk == page.worker, workers.c.state == WorkerState.ACTIVE)
+        active = workers.update().where(workers.c.pk == worker, workers.c.state == WorkerState.ACTIVE)
         if connection.execute(active.values(state=WorkerState.PAUSED)).rowcount:
-            log_event(connection, "pause", stage=stage.pk, worker=page.worker, failed_pages=failures)
-            withdraw_pages(connection, project, page.worker)
+            log_event(connection, "pause", stage=stage.pk, worker=worker, failed_pages=failures)
+            withdraw_pages(connection, project, worker)
 
 
 def withdraw_pages(

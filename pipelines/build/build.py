@@ -1,6 +1,8 @@
 """`build`: makes a stage's items, or tops them up. Items that exist never change."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
@@ -32,20 +34,31 @@ def build(
     *,
     pilot: int | None = None,
     afresh: bool = False,
-    logs: Selector | None = None,
+    logs: Sequence[str | PathLike[str]] = (),
+    log_options: Mapping[str, Any] | None = None,
+    cluster: str | None = None,
     progress: Progress = lambda done, total: None,
 ) -> list[Built]:
     """Builds one stage, or all in their order, in one transaction.
 
     `pilot` stops at that many items, which are the first of the full sample. `afresh` first drops the
-    items of a stage that has no judgements. `logs` selects from logs outside the project.
+    items of a stage that has no judgements. `logs` selects straight from files, read with `ingest`'s
+    `log_options`, and stores only the chosen dialogues; `cluster` is a Dask scheduler to do that on.
     """
+    if (cluster or log_options) and not logs:
+        raise InputError("--cluster and the options for reading go with --logs PATH.")
+    outside = None
+    if logs:
+        from turnmark.pipelines.build.logs import Logs
+        from turnmark.pipelines.ingest.options import LogOptions
+
+        outside = Logs(logs, LogOptions(**(log_options or {})), cluster)
     chosen = [project.stage(stage)] if stage else list(project.stages.values())
     with project.store.write() as connection:
         if afresh:
             for each in chosen:
                 _drop_items(connection, each)
-        return [_build(connection, project, each, pilot, logs, progress) for each in chosen]
+        return [_build(connection, project, each, pilot, outside, progress) for each in chosen]
 
 
 def _build(

@@ -5,11 +5,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
+import sqlalchemy as sa
+
 from turnmark.pipelines.files.text import read_text
 from turnmark.pipelines.project.file import PROJECT_FILE, read_project_file
 from turnmark.pipelines.project.stages import OpenStage, register_stages
-from turnmark.pipelines.store.database import Store, database_url
-from turnmark.pipelines.store.versions import prepare
+from turnmark.pipelines.store.database import URL_VARIABLE, Store, database_url
+from turnmark.pipelines.store.versions import moved_to, prepare
 from turnmark.schemas.errors import InputError
 from turnmark.schemas.project import ProjectFile
 
@@ -27,7 +29,7 @@ class Project:
     consent: str | None
 
     @classmethod
-    def open(cls, folder: str | PathLike[str] = ".", *, url: str | None = None) -> Self:
+    def open(cls, folder: str | PathLike[str] = ".", *, url: str | sa.URL | None = None) -> Self:
         """Creates or migrates the database if need be, and records changes to the project file.
 
         The database is `url`, else TURNMARK_DATABASE_URL, else a file in the folder.
@@ -54,6 +56,10 @@ class Project:
         store = Store(url or database_url(folder))
         try:
             prepare(store)
+            with store.read() as connection:
+                if place := moved_to(connection):
+                    cure = f"Set {URL_VARIABLE} for PostgreSQL, or unset it for SQLite."
+                    raise InputError(f"the project has moved to {place}. {cure}", store.place)
             return cls(folder, file, store, register_stages(store, folder, file, guidelines), consent)
         except BaseException:
             store.close()

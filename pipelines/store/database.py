@@ -62,7 +62,9 @@ def _engine(url: str | sa.URL) -> sa.Engine:
     try:
         address = sa.make_url(url)
     except (sa.exc.ArgumentError, ValueError):
-        raise InputError(f"{URL_VARIABLE} is not a URL like postgresql://user@host/database.") from None
+        raise InputError(
+            "the database's address is not a URL like postgresql://user@host/database."
+        ) from None
     pooling = {"pool_size": 8, "max_overflow": 24, "pool_use_lifo": True, "hide_parameters": True}
     if address.get_backend_name() == "sqlite":
         engine = sa.create_engine(address, connect_args={"timeout": WAIT_SECONDS}, **pooling)

@@ -1,7 +1,7 @@
 """Storing and reading dialogues, as dictionaries in the native format."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -38,8 +38,13 @@ def content_digest(dialogue: dict[str, Any]) -> str:
     return hashlib.blake2b(orjson.dumps(said), digest_size=12).hexdigest()
 
 
-def add_dialogues(connection: sa.Connection, found: Iterable[Sourced]) -> Added:
-    """Stores those that are new. The same id with other content is an error."""
+def add_dialogues(
+    connection: sa.Connection,
+    found: Iterable[Sourced],
+    *,
+    on_clash: Callable[[InputError], None] | None = None,
+) -> Added:
+    """Stores those that are new. The same id with other content is an error, which `on_clash` may take."""
     added = turns = repeats = 0
     for batch in batches(found, 200):
         ids = [dialogue["id"] for dialogue, _, _ in batch]
@@ -52,15 +57,12 @@ def add_dialogues(connection: sa.Connection, found: Iterable[Sourced]) -> Added:
             digest = content_digest(dialogue)
             if dialogue["id"] in stored:
                 other_digest, other_source = stored[dialogue["id"]]
-                if other_digest != digest:
-                    raise InputError(
-                        f'the id "{dialogue["id"]}" already belongs to a dialogue with other content'
-                        f"{f', from {other_source}' if other_source else ''}. "
-                        "To keep both, ingest this file with --prefix NAME.",
-                        path,
-                        line,
-                    )
-                repeats += 1
+                if other_digest == digest:
+                    repeats += 1
+                elif on_clash is None:
+                    raise _clash(Sourced(dialogue, path, line), other_source)
+                else:
+                    on_clash(_clash(Sourced(dialogue, path, line), other_source))
                 continue
             source = _file_name(path)
             stored[dialogue["id"]] = digest, source
@@ -79,6 +81,17 @@ def add_dialogues(connection: sa.Connection, found: Iterable[Sourced]) -> Added:
             connection.execute(dialogues.insert(), rows)
             added += len(rows)
     return Added(added, turns, repeats)
+
+
+def _clash(found: Sourced, other_source: str | None) -> InputError:
+    cure = "To keep both, ingest this file with --prefix NAME."
+    if other_source == _file_name(found.path):
+        cure += " If one file holds both, change an id or use --skip-bad."
+    origin = f", from {other_source}" if other_source else ""
+    cause = (
+        f'the id "{found.dialogue["id"]}" already belongs to a dialogue with other content{origin}. {cure}'
+    )
+    return InputError(cause, found.path, found.line)
 
 
 def _file_name(path: str | PathLike[str] | None) -> str | None:

@@ -1,6 +1,7 @@
 """Reads a stage out of the database, as of one moment."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -89,16 +90,19 @@ def read_stage(project: "Project", name: str, *, connection: sa.Connection | Non
     excluded = _with_worker(excluded[excluded["exclusion"].isin(judged["exclusion"].dropna())], worker_rows)
     active = np.concatenate([frame["worker_pk"].dropna().unique() for frame in (judged, decided, checks)])
 
+    def reading() -> AbstractContextManager[sa.Connection]:
+        return project.store.read() if connection.closed else nullcontext(connection)
+
     def contents() -> Iterator[tuple[str, Content]]:
         known = set(item_rows["pk"])
-        with project.store.read() as later:
+        with reading() as later:
             query = sa.select(items.c.pk, items.c.id, items.c.content).where(items.c.stage == stage.pk)
-            for row in later.execution_options(yield_per=2000).execute(query.order_by(items.c.pk)):
+            for row in later.execute(query.order_by(items.c.pk).execution_options(yield_per=2000)):
                 if row.pk in known:
                     yield row.id, orjson.loads(row.content)
 
     def type_occurrences() -> pd.DataFrame:
-        with project.store.read() as later:
+        with reading() as later:
             types = _frame(later, sa.select(items.c.id.label("item"), items.c.text_hash).where(work))
             query = sa.select(*occurrences.c["text_hash", "dialogue", "turn"]).where(
                 occurrences.c.stage == stage.pk

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # Alembic's revisions are the format numbers: migrations/versions/format_N.py leads to format N.
 DATABASE_FORMAT = 1
+MOVED_TO = "moved_to"
 
 _version = sa.Table(
     "alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True)
@@ -28,6 +29,11 @@ def stored_format(connection: sa.Connection) -> int | None:
     if number is None or not number.isdigit():
         raise InputError("the database belongs to another program. Give turnmark a database of its own.")
     return int(number)
+
+
+def moved_to(connection: sa.Connection) -> str | None:
+    """Where the data went, if `move` has closed this database."""
+    return connection.scalar(sa.select(tables.settings.c.value).where(tables.settings.c.name == MOVED_TO))
 
 
 def alembic_config(connection: sa.Connection) -> "Config":

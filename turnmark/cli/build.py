@@ -1,10 +1,12 @@
 """Making items."""
 
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from turnmark.cli.options import pass_project
+from turnmark.cli.ingest import ingest
+from turnmark.cli.options import PATH, pass_project
 from turnmark.cli.terminal import progress, say
 
 if TYPE_CHECKING:
@@ -17,13 +19,38 @@ if TYPE_CHECKING:
     "--pilot", type=click.IntRange(min=1), metavar="N", help="Stop at N items, the first of the sample."
 )
 @click.option("--afresh", is_flag=True, help="Drop the items first. Only for a stage with no judgements.")
+@click.option(
+    "--logs", type=PATH, multiple=True, help="Select straight from these logs, and store only what is chosen."
+)
+@click.option("--cluster", metavar="ADDRESS", help="With --logs: the Dask scheduler to do that on.")
 @pass_project
-def build(project: "Project", stage: str | None, pilot: int | None, afresh: bool) -> None:
-    """Make the items of STAGE, or of every stage."""
+def build(
+    project: "Project",
+    stage: str | None,
+    pilot: int | None,
+    afresh: bool,
+    logs: tuple[Path, ...],
+    cluster: str | None,
+    **reading: Any,
+) -> None:
+    """Make the items of STAGE, or of every stage.
+
+    The options from --format on are those of `ingest`, and go with --logs.
+    """
     from turnmark.pipelines.build.build import build
 
+    given = {name: value for name, value in reading.items() if value}
     with progress("Building") as report:
-        results = build(project, stage, pilot=pilot, afresh=afresh, progress=report)
+        results = build(
+            project,
+            stage,
+            pilot=pilot,
+            afresh=afresh,
+            logs=logs,
+            log_options=given,
+            cluster=cluster,
+            progress=report,
+        )
     for built in results:
         if built.note and not stage:
             say(f"{built.stage}: no items yet. {built.note}")
@@ -37,5 +64,7 @@ def build(project: "Project", stage: str | None, pilot: int | None, afresh: bool
         if built.note:
             say(built.note)
 
+
+build.params += [option for option in ingest.params if option.name not in ("paths", "dry_run")]
 
 COMMANDS = [build]

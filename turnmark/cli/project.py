@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from turnmark.cli.options import PATH, pass_project, project_folder
-from turnmark.cli.terminal import count, say, say_json, say_table
+from turnmark.cli.terminal import count, say, say_json, say_table, warn
 
 if TYPE_CHECKING:
     from turnmark.pipelines.project.project import Project
@@ -16,11 +16,30 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("folder", type=PATH, metavar="DIR")
 @click.option("--protocol", metavar="NAME", help="intent (the default), clarification or reference.")
-def init(folder: Path, protocol: str | None) -> None:
-    """Start an empty project in DIR."""
+@click.option(
+    "--from-release",
+    "release",
+    type=PATH,
+    metavar="PATH",
+    help="Start from a release's items and judgements.",
+)
+def init(folder: Path, protocol: str | None, release: Path | None) -> None:
+    """Start a project in DIR."""
+    folder = project_folder() / folder
+    if release and protocol:
+        raise click.UsageError("Give --protocol or --from-release, not both.")
+    if release:
+        from turnmark.pipelines.release.restore import start_from_release
+
+        restored = start_from_release(release, folder)
+        for warning in restored.warnings:
+            warn(warning)
+        say(
+            f"Started {folder} with {count(restored.items, 'item')} and {count(restored.judgements, 'judgement')}."
+        )
+        return
     from turnmark.pipelines.project import start
 
-    folder = project_folder() / folder
     written = start.init(folder, protocol=protocol or "intent")
     say(f"Started {folder} with {', '.join(path.name for path in written)}.")
     say(f"Next, read a log:  turnmark -C {folder} ingest LOG")

@@ -1,0 +1,133 @@
+import json
+from collections import Counter
+
+from tests.support.study import CHECKS, honestly, is_check, text_of
+
+
+def wrongly(task):
+    return "task" if honestly()(task) == "chat" and is_check(task) else "chat"
+
+
+def test_every_page_hides_one_check_and_so_does_a_short_last_one(study):
+    project = study(items=20, checks=True)
+    pages = {}
+    for task in project.worker("a").finish(honestly()):
+        pages.setdefault(task["page"], []).append(is_check(task))
+    assert [(len(page), sum(page)) for page in pages.values()] == [(10, 1), (10, 1), (3, 1)]
+    assert project.status() == {"items": 20, "judgements": 20, "complete": 20}
+    assert project.summary()["judgements"] == 20
+
+
+def test_a_check_looks_like_real_work(study):
+    turns = [{"speaker": "Bot", "text": "Hello."}, {"speaker": "CUSTOMER", "text": "real"}]
+    tasks = study(dialogues=[{"id": "d", "turns": turns}], checks=True).worker("a").tasks()
+    shapes = {json.dumps({**task, "id": 0}).replace(text_of(task), "") for task in tasks}
+    assert len(tasks) == 2
+    assert len(shapes) == 1
+
+
+def test_checks_are_balanced_and_repeat_only_when_used_up(study):
+    worker = study(items=12, checks=True, crowd={"page_size": 2}).worker("a")
+    checks = [text_of(task) for task in worker.finish(honestly()) if is_check(task)]
+    assert sorted(checks[:6]) == sorted(checks[6:]) == sorted(text for text, _ in CHECKS)
+    assert set(Counter(text.split()[-1] for text in checks[:3]).values()) == {1}
+
+
+def test_judgements_hold_their_places_but_do_not_count_until_the_page_is_complete(study):
+    project = study(items=9, checks=True)
+    a, b = project.workers("a", "b")
+    tasks = a.tasks()
+    a.answer(tasks[:-1], honestly())
+    assert project.status()["judgements"] == 0
+    assert (b.tasks(), b.next()["done"]) == ([], False)
+    a.answer(tasks[-1:], honestly())
+    assert project.status()["judgements"] == 9
+
+
+def test_a_failed_page_gets_the_same_reply_and_its_items_go_to_others(study):
+    project = study(items=9, checks=True)
+    a, b = project.workers("a", "b")
+    failed = a.answer(a.tasks(), wrongly)
+    assert project.status()["judgements"] == 0
+    assert a.tasks() == []
+    assert b.answer(b.tasks(), honestly("task")) == failed
+    assert {row["label"] for row in project.labels().values()} == {"task"}
+    assert project.sql("SELECT count(*) FROM judgements WHERE standing = 'counted'") == [(18,)]
+
+
+def test_a_page_is_graded_once(study):
+    project = study(items=9, checks=True)
+    worker = project.worker("a")
+    tasks = worker.tasks()
+    worker.answer(tasks, wrongly)
+    worker.answer(tasks, honestly("task"))
+    assert project.status()["judgements"] == 0
+
+
+def test_a_check_can_be_corrected_before_its_page_is_complete(study):
+    project = study(items=9, checks=True)
+    worker = project.worker("a")
+    tasks = sorted(worker.tasks(), key=is_check, reverse=True)
+    worker.answer(tasks[:1], wrongly)
+    worker.answer(tasks, honestly())
+    assert project.status()["judgements"] == 9
+
+
+def test_repeated_failures_pause_the_worker_and_free_the_page_ahead(study):
+    project = study(items=30, checks=True, crowd={"max_failed_pages": 2})
+    a, b = project.workers("a", "b")
+    a.answer(a.tasks(), wrongly)
+    a.answer(a.tasks(ahead=1)[:10], wrongly)
+    assert (a.next()["state"], a.next()["done"], a.tasks()) == ("paused", True, [])
+    assert sum(not is_check(task) for task in b.finish(honestly())) == 30
+
+
+def test_an_abandoned_page_is_graded_if_its_check_was_answered(study):
+    project = study(items=9, checks=True)
+    a, b = project.workers("a", "b")
+    a.answer(sorted(a.tasks(), key=is_check, reverse=True)[:4], honestly())
+    project.expire_leases()
+    assert len(b.tasks()) == 6 + 1
+    assert project.status()["judgements"] == 3
+
+
+def test_an_abandoned_page_with_its_check_unanswered_frees_all_its_places(study):
+    project = study(items=9, checks=True)
+    a, b = project.workers("a", "b")
+    tasks = sorted(a.tasks(), key=is_check)
+    a.answer(tasks[:4], honestly())
+    project.expire_leases()
+    assert len(b.finish(honestly("task"))) == 10
+    a.answer(tasks[4:], honestly())
+    assert project.status() == {"items": 9, "judgements": 9, "complete": 9}
+    assert {row["label"] for row in project.labels().values()} == {"task"}
+
+
+def test_a_worker_back_from_a_break_loses_nothing_that_others_did_not_take(study):
+    project = study(items=9, checks=True, crowd={"judgements": 2})
+    a, b = project.workers("a", "b")
+    tasks = sorted(a.tasks(), key=is_check)
+    a.answer(tasks[:4], honestly())
+    project.expire_leases()
+    b.tasks()
+    a.answer(tasks[4:], honestly())
+    assert project.status()["judgements"] == 9
+
+
+def test_a_check_with_an_unknown_label_names_its_line(study):
+    project = study(checks=True)
+    (project.folder / "checks.csv").write_text("text,label\nhi,chat\nalarm,tsak\n")
+    message = 'checks.csv, line 3: stage "intent" has no label "tsak". Use chat, task or ambiguous.'
+    assert message in project.run("status", status=2).stderr
+
+
+def test_checks_from_a_spreadsheet_equal_clean_ones(study):
+    project = study(checks=True)
+    query = "SELECT id, expected, content FROM items WHERE role = 'check' ORDER BY id"
+    clean = project.sql(query)
+    rows = "".join(f"{text}; {label.upper()} ;Hello.\r\n\r\n" for text, label in CHECKS)
+    (project.folder / "checks.csv").write_text(
+        f"My checks\r\n\r\nText; LABEL;Context\r\n{rows}", encoding="utf-16"
+    )
+    project.run("status")
+    assert project.sql(query) == clean
