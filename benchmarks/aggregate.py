@@ -44,11 +44,12 @@ def _command(path):
 
 
 def _best(function):
+    """The least processor time of three runs, and the result."""
     times = []
     for _ in range(3):
-        start = time.perf_counter()
+        start = time.process_time()
         result = function()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times), result
 
 

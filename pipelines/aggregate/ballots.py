@@ -17,8 +17,8 @@ from turnmark.schemas.questions import ChoiceQuestion
 class Ballots:
     """`item`, `worker` and `answer` have an entry for each judgement, and `dialogue` one for each item.
 
-    Items are numbered in the order of their ids, and workers by what they answered, so that no figure
-    depends on the order of the rows or on the workers' names. `members` is answers by labels.
+    Items are numbered in the order of their ids, so that no figure depends on the order of the rows.
+    `members` is answers by labels.
     """
 
     items: pd.Index
@@ -49,14 +49,25 @@ class Ballots:
             answer = merged.ravel()[answer]
         else:
             members, answer = np.eye(len(labels), dtype=bool), pd.Index(labels).get_indexer(answers)[answer]
-        prints = np.zeros(len(workers), np.uint64)
-        np.add.at(prints, worker, pd.util.hash_array(item * max(len(members), 1) + answer))
-        order = np.argsort(prints, kind="stable")
         dialogue = pd.factorize(dialogues_of(items))[0]
         return cls(
-            ids, row, pd.Index(workers)[order], labels, members, question.multiple, dialogue,
-            item, np.argsort(order)[worker], answer,
-        )  # fmt: skip
+            ids, row, pd.Index(workers), labels, members, question.multiple, dialogue, item, worker, answer
+        )
+
+    def canonical(self) -> "Ballots":
+        """With workers numbered by what they answered, and the judgements sorted: for the estimators."""
+        prints = np.zeros(len(self.workers), np.uint64)
+        np.add.at(prints, self.worker, pd.util.hash_array(self.item * len(self.members) + self.answer))
+        order = np.argsort(prints, kind="stable")
+        worker = np.argsort(order)[self.worker]
+        rows = np.argsort(self.item * len(order) + worker, kind="stable")
+        return replace(
+            self,
+            workers=self.workers[order],
+            item=self.item[rows],
+            worker=worker[rows],
+            answer=self.answer[rows],
+        )
 
     def on(self, items: Mask) -> "Ballots":
         """Only the judgements of those items. The codes stay."""

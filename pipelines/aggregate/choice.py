@@ -47,6 +47,7 @@ def aggregate_choice(records: StageRecords, options: Options) -> Aggregate:
     items = records.items.iloc[ballots.row]
 
     weighed = options.method != "majority"
+    ballots = ballots.canonical() if weighed else ballots
     probabilities, skill = _estimate(ballots, options.method) if weighed else (None, None)
     senior = decisions.senior_labels(records, counted)
     verdicts = _decide(records, items, ballots, probabilities, senior, options.plurality)
@@ -117,7 +118,7 @@ def _vote(verdicts: _Verdicts, ballots: Ballots, question: ChoiceQuestion, won: 
         settled = (won | lost).all(axis=1) & (ballots.judged > 0)
         verdicts.decide(settled, _set_texts(won, question), Reason.MAJORITY)
     elif won.any():
-        verdicts.decide(won.any(axis=1), _top(ballots, won), Reason.MAJORITY)
+        verdicts.decide(won.sum(axis=1) > 0, _top(ballots, won), Reason.MAJORITY)
 
 
 def _break_ties(
@@ -148,8 +149,7 @@ def _estimate(ballots: Ballots, method: str) -> tuple[Floats, Floats]:
     from turnmark.pipelines.aggregate.estimators.registry import estimate
 
     sizes = {"items": len(ballots.items), "workers": len(ballots.workers)}
-    order = np.argsort(ballots.item * len(ballots.workers) + ballots.worker, kind="stable")
-    item, worker, answer = ballots.item[order], ballots.worker[order], ballots.answer[order]
+    item, worker, answer = ballots.item, ballots.worker, ballots.answer
     if not ballots.multiple:
         found = estimate(method, item, worker, answer, labels=len(ballots.labels), **sizes)
         return found.probabilities, found.skill

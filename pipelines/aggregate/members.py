@@ -94,6 +94,11 @@ def vote(
     return won, Reason.MAJORITY
 
 
+def others_per_judgement(items: Sequence[JudgedItem]) -> float:
+    """How many pairs one dissenting judgement spoils, on average."""
+    return sum(len(item.answers) - 1 for item in items) / max(len(items), 1)
+
+
 def place_cells(content: Content, turn: int, start: int, end: int) -> tuple[Any, ...]:
     """A span's `PLACE_COLUMNS`: where it is in the dialogue, after spelling fixes and before."""
     shown = content["turns"][turn]

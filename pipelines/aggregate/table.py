@@ -2,6 +2,8 @@
 
 import re
 import tempfile
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -86,7 +88,39 @@ def table_records(
         contents=lambda: iter(()),
         occurrences=lambda: pd.DataFrame(columns=records.OCCURRENCE_COLUMNS),
     )
-    return stage, list(warnings)
+    if labels is None and (strays := _strays(question, texts, np.bincount(answer).tolist())):
+        quoted = listing([f'"{label[:40]}"' for label in strays], last="and", most=6)
+        warnings.append(
+            f"{source}: check the {'label' if len(strays) == 1 else 'labels'} {quoted}. A slip, or a mark for "
+            "a missing answer, counts like any other label. With --labels, one that is not listed is an error."
+        )
+    return stage, warnings
+
+
+def _strays(question: ChoiceQuestion, answers: list[str], counts: list[int]) -> list[str]:
+    """Labels that look like slips: used once, a word among numbers, or a commoner one but for punctuation."""
+    uses: Counter[str] = Counter()
+    for answer, count in zip(answers, counts, strict=True):
+        uses.update(dict.fromkeys(question.members(answer), count))
+    usual: dict[str, str] = {}
+    for label, _ in uses.most_common():
+        usual.setdefault(_loose_key(label), label)
+    numbers = sum(bool(_NUMBER.fullmatch(label)) for label in uses)
+    return [
+        label
+        for label in question.labels
+        if usual.get(_loose_key(label), label) != label
+        or (uses[label] == 1 and uses.total() >= 5 * len(uses))
+        or (2 * numbers > len(uses) and not _NUMBER.fullmatch(label))
+    ]
+
+
+def _loose_key(label: str) -> str:
+    plain = unicodedata.normalize("NFKC", label).casefold()
+    try:
+        return repr(float(plain))
+    except ValueError:
+        return re.sub(r"[\s_.*'\"]", "", plain)
 
 
 def _read_frame(table: pd.DataFrame, reading: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:

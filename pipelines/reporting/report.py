@@ -123,7 +123,9 @@ class Report:
         faint: Sequence[str] = (),
     ) -> None:
         """Fractions as name, value, low and high, on one scale up to 1. Names in `faint` are drawn grey."""
-        given = [(name, *(None if _missing(x) else x for x in numbers)) for name, *numbers in rows]
+        given: list[tuple[Any, ...]] = [
+            (name, *(None if _missing(x) else x for x in numbers)) for name, *numbers in rows
+        ]
         numbers = [x for row in given for x in row[1:] if x is not None]
         start = math.floor(min([0, *numbers]) * 5) / 5
         end = math.ceil(max([1, *numbers]) * 5) / 5

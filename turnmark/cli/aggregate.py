@@ -61,8 +61,9 @@ def aggregate_command(
 def _aggregate_file(file: Path, method: str, table: dict[str, Any]) -> None:
     from turnmark.pipelines.aggregate.run import aggregate_table
 
-    labels = None if table["labels"] is None else table["labels"].split(",")
-    _show(aggregate_table(file, method=method, **table | {"labels": labels}), table["out"])
+    if table["labels"] is not None:
+        table["labels"] = table["labels"].split(",")
+    _show(aggregate_table(file, method=method, **table), table["out"])
 
 
 def _aggregate_project(stage: str | None, method: str, count_models: bool) -> None:

@@ -5,7 +5,7 @@ two judgements are left out. A unit's part in the disagreement expected by chanc
 that the intervals allow for the label shares being estimates too.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,7 +13,7 @@ from scipy import sparse
 
 from turnmark.pipelines.aggregate.agreement.intervals import Coefficient, Floats, from_disagreement
 
-Votes = NDArray[np.integer[Any]] | sparse.csr_array
+Votes: TypeAlias = NDArray[np.integer[Any]] | sparse.csr_array
 
 NO_OVERLAP = "no item has two judgements"
 ONE_LABEL = "only one label is in use"

@@ -59,7 +59,7 @@ def _reach(variance: Floats, slope: Floats, bend: Floats, clusters: NDArray[Any]
 
 
 def grouped_ratios(
-    missed: Floats, possible: Floats, group: Codes, *, step: float, chance: bool
+    missed: NDArray[Any], possible: NDArray[Any], group: Codes, *, step: float, chance: bool
 ) -> tuple[Floats, Floats, Floats]:
     """Value, low and high for each group, from one entry for each cluster of each group.
 

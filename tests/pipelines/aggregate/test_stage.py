@@ -1,6 +1,9 @@
 """`aggregate` on a project."""
 
 import errno
+import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -97,6 +100,22 @@ def test_a_failed_run_leaves_the_old_files_and_a_good_one_keeps_those_of_other_c
     assert {row["label"] for row in project.labels().values()} == {"chat"}
     assert set(before) - set(files_of(out)) == {"intent/models.csv"}
     assert (out / "intent/notes/mine.txt").read_text() == "earlier"
+
+
+@pytest.mark.faults
+def test_a_run_that_is_killed_while_writing_leaves_the_old_files(study):
+    project = study(items=3)
+    project.run("aggregate")
+    before = files_of(project.folder / "out/intent")
+    project.worker("ada").finish()
+    script = (
+        "import os, sys; from turnmark.cli import main; from turnmark.pipelines.reporting.report import Report;"
+        "Report.write = lambda *_: os.kill(os.getpid(), 9); main(sys.argv[1:])"
+    )
+    killed = subprocess.run([sys.executable, "-c", script, "-C", project.folder, "aggregate"], check=False)
+    assert killed.returncode == -signal.SIGKILL
+    assert files_of(project.folder / "out/intent") == before
+    assert {row["label"] for row in project.labels().values()} == {"chat"}
 
 
 def test_python_gets_frames_and_need_not_write(study):
