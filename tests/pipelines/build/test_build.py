@@ -53,7 +53,7 @@ def test_a_type_seen_once_has_context_and_a_repeated_one_has_none(study):
     assert "(0 new)" in project.run("build").stdout
     project.import_rows([("a:1", "w", "task"), ("c:1", "w", "chat")])
     project.run("aggregate")
-    projected = read_csv(project.folder / "out" / "intent" / "occurrences.csv")
+    projected = read_csv(project.folder / "out" / "intent" / "labelled_turns.csv")
     assert sorted((row["dialogue"], row["turn"], row["label"]) for row in projected) == [
         ("a", "1", "task"), ("a", "3", "chat"), ("b", "1", "chat"), ("c", "1", "chat"),
     ]  # fmt: skip
