@@ -135,13 +135,14 @@ def _break_ties(
 def _weigh(
     verdicts: _Verdicts, ballots: Ballots, question: ChoiceQuestion, probabilities: Floats, split: str | None
 ) -> None:
-    """The most probable label wins. Two that are equally probable are a split, and in a set a tie is out."""
+    """The most probable label wins, then the most voted. A tie in both is a split; in a set it is out."""
     judged = ballots.judged > 0
     if question.multiple:
         verdicts.decide(judged, _set_texts(probabilities > 0.5, question), Reason.ESTIMATED)
     elif judged.any():
         verdicts.decide(judged, split or "", Reason.SPLIT)
-        verdicts.decide(judged & _lone(probabilities), _top(ballots, probabilities), Reason.ESTIMATED)
+        votes = np.where(probabilities == probabilities.max(axis=1, keepdims=True), ballots.votes, -1)
+        verdicts.decide(judged & _lone(votes), _top(ballots, votes), Reason.ESTIMATED)
 
 
 def _estimate(ballots: Ballots, method: str) -> tuple[Floats, Floats]:

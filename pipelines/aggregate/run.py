@@ -70,7 +70,9 @@ def aggregate_table(
     )
     result = derive(records, method=method, plurality=split is None)
     if split is not None and method != "majority":
-        warnings.append(f"With {method}, only items whose best labels are equally probable are splits.")
+        warnings.append(
+            f"With {method}, only items whose best labels tie in probability and votes are splits."
+        )
     result = replace(result, warnings=(*warnings, *result.warnings))
     if out is not None:
         output.write_into(result, Path(out))

@@ -179,6 +179,12 @@ def test_an_estimate_gives_probabilities_and_skills_and_leaves_unjudged_items_pe
     assert (result.labels["label"].to_numpy() == truth.to_numpy()).mean() > 0.9
 
 
+def test_votes_break_a_tie_of_probabilities_and_nothing_else_does():
+    apart = pd.DataFrame({"item": ["i", "j"], "worker": ["v", "w"], "label": ["a", "b"]})
+    assert decided(staged(apart, 1), method="dawid-skene") == [("a", "estimated"), ("b", "estimated")]
+    assert decided(staged(voted(i="ab"), 2), method="dawid-skene") == [("", "split")]
+
+
 def test_small_studies_get_a_warning():
     def warned(items):
         table, _ = simulate(items=items)
