@@ -23,7 +23,7 @@ export function showSaving(desk, outbox) {
     if (waiting && !troubled) timer = setTimeout(paint, SLOW_MS - age);
 
     const message = outbox.durable
-      ? "Your answers are not reaching the server. They are kept in this browser, and sent as soon as it can be done."
+      ? "Your answers are not reaching the server. They are kept in this browser and will be sent."
       : "Your answers are not reaching the server, and this browser cannot keep them. Leave this tab open.";
     if (!waiting || !outbox.failing) notice.remove();
     else if (!notice.isConnected || notice.textContent !== message) desk.notices.append(Object.assign(notice, { textContent: message }));

@@ -150,3 +150,11 @@ def test_read_only_shows_any_tag_and_changes_nothing(bench):
     press(page, "ArrowRight", "Space", "Enter")
     expect(page.locator("mark[data-tags=PER]")).to_have_text("a dark dot")
     assert (bench.value, bench.answers) == (value, [])
+
+
+def test_a_browser_that_cannot_find_words_cuts_at_spaces(bench):
+    text = "🔴 cafe\u0301 dot"
+    bench.page.evaluate("() => { window.Segmenter = Intl.Segmenter; delete Intl.Segmenter; }")
+    press(bench.mount(QUESTION, item(text)), "ArrowRight", "ArrowRight", "Space")
+    bench.page.evaluate("() => { Intl.Segmenter = Segmenter; }")
+    assert marked(bench, text) == ["cafe\u0301"]

@@ -41,13 +41,19 @@ def host(serve, page):
     def host(html, query):
         app, posts = Flask(__name__), []
         sandbox = "allow-scripts allow-forms allow-same-origin allow-top-navigation"
-        frame = lambda: (
-            f'<iframe sandbox="{sandbox}" width=1100 height=650 src="/hit?{query.format(url=site.url)}">'
-        )  # noqa: E731
-        receive = lambda path: posts.append((path, request.form.to_dict())) or "Received"  # noqa: E731
-        app.add_url_rule("/", "frame", frame)
+
+        @app.get("/")
+        def frame():
+            return (
+                f'<iframe sandbox="{sandbox}" width=1100 height=650 src="/hit?{query.format(url=site.url)}">'
+            )
+
+        @app.post("/<path:path>")
+        def receive(path):
+            posts.append((path, request.form.to_dict()))
+            return "Received"
+
         app.add_url_rule("/hit", "hit", lambda: html)
-        app.add_url_rule("/<path:path>", "receive", receive, methods=["POST"])
         site = serve(app)
         page.goto(site.url)
         return page.frames[1], posts
@@ -81,7 +87,8 @@ def test_each_kind_fits_mturk_and_submits_one_ascii_field(host, kind):
 
 def test_an_enclosing_form_is_used_after_consent_and_a_reload(host, page):
     html = template("choice", consent_html="<p>Agree?</p>").replace("${tasks}", TASKS)
-    wrapped = f"<!DOCTYPE html><form method=post action=/done target=_parent><input type=hidden name=csrf value=1>{html}</form>"
+    form = "<form method=post action=/done target=_parent><input type=hidden name=csrf value=1>"
+    wrapped = f"<!DOCTYPE html>{form}{html}</form>"
     frame, posts = host(wrapped, "assignmentId=5")
     frame.get_by_role("button", name="I agree").click()
     answer_current(frame, "no")

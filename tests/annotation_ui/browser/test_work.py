@@ -1,6 +1,9 @@
 """The served page on an ordinary day."""
 
+import json
+
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.support.browser import (
@@ -127,10 +130,9 @@ def test_a_phone_in_dark_mode_with_any_script(study, serve, new_page):
 
 
 def test_a_stage_is_chosen_remembered_and_followed_by_the_next(work, page):
-    stage = lambda prompt: {
-        "items": {"speaker": "user", "sample": 1},
-        "question": {"prompt": prompt, "labels": LABELS},
-    }  # noqa: E731
+    def stage(prompt):
+        return {"items": {"speaker": "user", "sample": 1}, "question": {"prompt": prompt, "labels": LABELS}}
+
     study = work("stages", stages={"first": stage("One?"), "second": stage("Two?")})
     press(page, "2")
     expect(page.locator(".prompt")).to_have_text("Two?")
@@ -167,10 +169,9 @@ def test_a_link_that_is_cut_short_or_wrong_says_so(work, page):
 
 
 def test_a_suggestion_and_a_draft_of_spans(work, page):
-    study = work(items={"unit": "dialogue", "sample": 1}, question={"kind": "spans"}, assist={"suggest": True}, state=None,
+    study = work("consent", items={"unit": "dialogue", "sample": 1}, question={"kind": "spans"}, assist={"suggest": True},
                  top={"consent": "consent.md"}, files={"consent.md": "Agree?"})  # fmt: skip
     study.sql("""UPDATE items SET suggestion = '{"spans":[{"turn":1,"start":0,"end":9}],"links":[]}'""")
-    wait_for_state(page, "consent")
     press(page, "y")
     expect(page.locator("mark")).to_have_text(["utterance"])
     expect(page.locator(".note")).to_contain_text("suggestion")
@@ -181,3 +182,22 @@ def test_a_suggestion_and_a_draft_of_spans(work, page):
     wait_for_state(page, "done")
     [(label, comment)] = study.sql("SELECT label, comment FROM judgements")
     assert (label.count('"turn"'), comment) == (2, "ok")
+
+
+def test_a_scenes_picture_comes_from_the_projects_folder(work, page):
+    view = [{"id": "1", "name": "cup", "box": [10, 10, 20, 20], "image": "my scene #1.png"}]
+    span = {"id": "0:0-3", "turn": 0, "start": 0, "end": 3}
+    known = {"turns": [{"speaker": "a", "text": "cup"}], "spans": [span], "views": {"a": view}}
+    known["label"] = {"0:0-3": {"entities": ["1"]}}
+    referents = {
+        "items": {"from": "marks"},
+        "question": {"kind": "referents"},
+        "crowd": {"training": "known.jsonl"},
+    }
+    stages = {"marks": {"question": {"kind": "spans"}}, "referents": referents}
+    study = work(None, stages=stages, files={"known.jsonl": json.dumps(known)})
+    Image.new("RGB", (80, 40)).save(study.folder / "my scene #1.png")
+    page.goto(study.link.replace("#", "?stage=referents#"))
+    page.locator(".picture .box").click()
+    press(page, "Enter")
+    expect(page.get_by_role("heading", name="Right")).to_be_visible()
