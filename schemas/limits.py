@@ -3,9 +3,9 @@
 _MB = 1024 * 1024
 
 MAX_RECORD_BYTES = 16 * _MB  # one line, row or dialogue
-MAX_TEXT_BYTES = 64 * _MB  # a file that is read whole, such as the project file or guidelines
+MAX_TEXT_BYTES = 64 * _MB  # a file that is read whole, such as guidelines
 MAX_NESTING = 64  # lists and objects inside each other, in JSON or YAML
-MAX_ID_CHARACTERS = 500  # of a dialogue's id or a worker's name
+MAX_ID_CHARACTERS = 500  # of a dialogue or an item
 MAX_COLUMNS = 100_000  # of a table
 MAX_YAML_NODES = 100_000  # with every alias expanded
 MAX_REQUEST_BYTES = 2 * _MB  # the body of an HTTP request

@@ -16,7 +16,7 @@ from turnmark.schemas.limits import MAX_RECORD_BYTES
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
 _SEPARATORS = "\t,;|"
-_DECLARED = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
+_DECLARED = re.compile(r'"?sep=([^"\\\n ])"?\n', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -56,86 +56,100 @@ def split_rows(
     lines: Iterable[str], dialect: Dialect, *, width: int | None = None, on_bad: Callable[[InputError], None]
 ) -> Iterator[Row]:
     """Rows with the line that each starts on. `width`, the header's, tells what a stray quote means."""
-    source = enumerate(lines, 1)
-    again: deque[tuple[int, str]] = deque()  # lines that an unclosed quote had swallowed
+    source = _Lines(lines)
     separator, spaced, may_be_guarded = dialect.separator, dialect.spaced, MAY_BE_GUARDED.search
-
-    def following() -> Iterator[tuple[int, str]]:
-        while again:
-            yield again.popleft()
-        for each in source:
-            yield each
-            while again:
-                yield again.popleft()
-
-    for number, line in following():
-        if '"' in line:
+    one_line: list[str] = []
+    reader = csv.reader(iter(one_line.pop, None), delimiter=separator, skipinitialspace=spaced, strict=True)
+    for number, line in source:
+        if '"' not in line:
+            cells = line.rstrip("\n").split(separator)
+            if spaced:
+                cells = [cell.lstrip(" ") for cell in cells]
+        else:
+            one_line.append(line)
             try:
-                cells = _quoted_row(line, following(), again, dialect, width)
-            except InputError as error:
-                on_bad(InputError(error.cause, line=number))
-                continue
-            yield number, [unguard(cell) for cell in cells]
-            continue
-        cells = line.rstrip("\n").split(separator)
-        if spaced:
-            cells = [cell.lstrip(" ") for cell in cells]
-        yield number, [unguard(cell) for cell in cells] if "'" in line and may_be_guarded(line) else cells
+                cells = next(reader)
+            except (csv.Error, IndexError):  # the latter if the row goes on in the next line
+                cells = []
+            if len(cells) != width:
+                try:
+                    cells = _irregular_row(number, line, source, dialect, width)
+                except InputError as error:
+                    on_bad(InputError(error.cause, line=number))
+                    continue
+                line = "\n".join(cells)
+        if ("'" in line or "=" in line) and may_be_guarded(line):
+            cells = [unguard(cell) for cell in cells]
+        yield number, cells
 
 
-def _quoted_row(
-    line: str,
-    following: Iterator[tuple[int, str]],
-    again: deque[tuple[int, str]],
-    dialect: Dialect,
-    width: int | None,
-) -> list[str]:
+class _Lines:
+    """Numbered lines, which a row that took too many can give back."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._fresh = enumerate(lines, 1)
+        self._returned: deque[tuple[int, str]] = deque()
+        self.searched = 0  # up to this line, a long search for a closing quote has failed once
+
+    def __iter__(self) -> Iterator[tuple[int, str]]:
+        returned = self._returned
+        while returned:
+            yield returned.popleft()
+        for each in self._fresh:
+            yield each
+            while returned:
+                yield returned.popleft()
+
+    def give_back(self, taken: list[tuple[int, str]]) -> None:
+        self._returned.extendleft(reversed(taken))
+        if len(taken) > SAMPLE_ROWS:
+            self.searched = taken[-1][0]
+
+
+def _irregular_row(number: int, line: str, source: _Lines, dialect: Dialect, width: int | None) -> list[str]:
     """Reads by RFC 4180. Where that fails and the line is a whole row as it stands, its quotes are text."""
     separator = dialect.separator
     taken: list[tuple[int, str]] = []
+    size = len(line)
 
     def lines() -> Iterator[str]:
+        nonlocal size
         yield line
-        size = len(line)
-        for each in following:
+        for each in source if number >= source.searched else ():
             taken.append(each)
             size += len(each[1])
             if size > MAX_RECORD_BYTES:
                 return
             yield each[1]
 
-    def parse(source: Iterable[str], spaced: bool, escape: str | None = None) -> list[str] | None:
-        reader = csv.reader(
-            source, delimiter=separator, skipinitialspace=spaced, escapechar=escape, strict=True
-        )
-        try:
-            cells = next(reader)
-        except csv.Error:
-            return None
-        return cells
-
-    def fits(cells: list[str] | None) -> bool:
-        return cells is not None and width in (None, len(cells))
-
-    cells = parse(lines(), dialect.spaced)
+    cells = _parse(lines(), dialect)
     plain = line.rstrip("\n").split(separator)
-    # Many programs write tab-separated text without quoting: "so here and there" is then two rows.
-    unquoted = separator == "\t" and len(plain) == width
-    if cells is not None and not taken and (fits(cells) or not (unquoted or f"{separator} " in line)):
+    # Many programs write tab-separated text without quoting, so a cell may just begin with a quote.
+    is_unquoted = separator == "\t" and len(plain) == width
+    if cells is not None and taken:
+        if not (is_unquoted and all(text.count("\t") + 1 == width for _, text in taken)):
+            return cells
+    elif cells is not None and width is None:
         return cells
-    if cells is not None and taken and not (unquoted and all(t.count("\t") + 1 == width for _, t in taken)):
-        return cells
-    again.extendleft(reversed(taken))
-    trimmed = re.sub(
-        f'(?<="") +(?={re.escape(separator)}|$)|(?<=[^"]") +(?={re.escape(separator)}|$)', "", line
-    )
-    for repaired in (parse([trimmed], True), parse([line], dialect.spaced, "\\") if '\\"' in line else None):
-        if repaired is not None and fits(repaired):
+    source.give_back(taken)
+    padded = re.sub(f'" +(?={re.escape(separator)}|$)', '"', line)
+    for repaired in (_parse([padded], Dialect(separator, spaced=True)), _parse([line], dialect, escape="\\")):
+        if repaired is not None and width in (None, len(repaired)):
             return repaired
-    if unquoted or (fits(plain) and not taken and line.count('"') % 2 == 0):
+    if is_unquoted or (width in (None, len(plain)) and not taken and line.count('"') % 2 == 0):
         return plain
     if cells is not None:
         return cells
-    if sum(len(text) for _, text in taken) + len(line) > MAX_RECORD_BYTES:
+    if size > MAX_RECORD_BYTES:
         raise InputError(f"{too_long('row').cause} Is a quote never closed?")
     raise InputError('a quote (") that is not closed where its cell ends. Write a quote inside a cell as "".')
+
+
+def _parse(lines: Iterable[str], dialect: Dialect, *, escape: str | None = None) -> list[str] | None:
+    reader = csv.reader(
+        lines, delimiter=dialect.separator, skipinitialspace=dialect.spaced, escapechar=escape, strict=True
+    )
+    try:
+        return next(reader)
+    except csv.Error:
+        return None

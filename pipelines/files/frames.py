@@ -10,6 +10,8 @@ import pyarrow.csv
 
 from turnmark.pipelines.files.cells import MAY_BE_GUARDED
 from turnmark.pipelines.files.tables import Table
+from turnmark.pipelines.files.text import NOT_TEXT
+from turnmark.schemas.errors import InputError
 
 
 def table_frame(table: Table) -> pd.DataFrame:
@@ -20,6 +22,10 @@ def table_frame(table: Table) -> pd.DataFrame:
     lines: list[int] = []
     cells: list[str] = []
     for line, row in table.rows():
+        if table.dialect is None and NOT_TEXT.search("".join(row)):  # a text file has been checked
+            raise InputError(
+                "a NUL or half a surrogate pair, which is not text. Remove it.", table.path, line
+            )
         lines.append(line)
         cells += row
     width = len(table.columns)

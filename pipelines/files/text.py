@@ -19,6 +19,7 @@ from turnmark.schemas.errors import InputError
 
 _CHUNK_BYTES = 256 * 1024
 DAMAGE = "\udcff"  # stands for bytes that are not in the file's encoding; no valid text holds it
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # what databases and XML cannot hold
 _OTHER_FILES = {
     rb"PK\x03\x04": "a zip archive or an Office file. Unpack it, or save it as text",
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file. Save it as .xlsx or CSV",

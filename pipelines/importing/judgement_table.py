@@ -54,7 +54,7 @@ def read_judgements(
     table = open_table(path, named, encoding=encoding, sheet=sheet)
     if is_batch_results(table.columns):
         frame, warnings = read_batch_judgements(
-            path, item_column=item_column, label_column=label_column, encoding=encoding
+            table.path, item_column=item_column, label_column=label_column, encoding=encoding
         )
     else:
         frame, warnings = all_rows(table, named, worker)

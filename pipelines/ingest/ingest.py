@@ -1,7 +1,8 @@
 """`turnmark ingest`: logs into a project, all or nothing."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any
@@ -16,6 +17,7 @@ from turnmark.pipelines.store.dialogues import Sourced, add_dialogues, iter_dial
 from turnmark.schemas.errors import InputError, listing
 from turnmark.schemas.text import name_key
 
+_CACHE_KILOBYTES = 128 * 1024
 _MASK_AFTERWARDS = "It is stored as it is. To mask it, ingest into a new project with --redact mask."
 _FINDS = {
     "email": ("e-mail address", "e-mail addresses"),
@@ -65,7 +67,7 @@ def ingest(
         added = read, sum(file.turns for file in notes.files), 0
         _require_dialogues(notes, paths)
     else:
-        with project.store.write() as connection:
+        with project.store.write() as connection, _larger_cache(connection):
             guard = _unmasked_guard(connection) if settings.masks else None
             found = read_logs(paths, settings, notes=notes, progress=progress, on_masked=guard)
             stored = add_dialogues(connection, found, on_clash=notes.skip if settings.skip_bad else None)
@@ -98,6 +100,21 @@ def _require_dialogues(notes: Notes, paths: list[str | PathLike[str]]) -> None:
         first = notes.listed[0]
         raise InputError(f"{first.cause} No record is good, so nothing is stored.", first.path, first.line)
     raise InputError("there are no dialogues here.", ", ".join(map(str, paths[:3])) or None)
+
+
+@contextmanager
+def _larger_cache(connection: sa.Connection) -> Iterator[None]:
+    """Ids made from content land all over their index. This keeps that of some 3 million in SQLite's memory."""
+    if connection.dialect.name != "sqlite":
+        yield
+        return
+    usual = connection.exec_driver_sql("PRAGMA cache_size").scalar_one()
+    connection.exec_driver_sql(f"PRAGMA cache_size=-{_CACHE_KILOBYTES}")
+    try:
+        yield
+    finally:
+        if not connection.invalidated:
+            connection.exec_driver_sql(f"PRAGMA cache_size={usual}")
 
 
 def _unmasked_guard(connection: sa.Connection) -> Callable[[Sourced], None] | None:

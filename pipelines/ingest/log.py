@@ -11,14 +11,15 @@ from turnmark.pipelines.files.json_records import JsonRecords, Record, find_reco
 from turnmark.pipelines.files.json_values import parse_json, preview
 from turnmark.pipelines.files.tables import Table, is_binary_table, read_table
 from turnmark.pipelines.files.text import InputFile
-from turnmark.pipelines.ingest.columns import EXPECTED, names_a_dialogue
+from turnmark.pipelines.ingest.columns import EXPECTED, NAMES, names_a_dialogue
 from turnmark.pipelines.ingest.fields import Fields, as_object, fold
 from turnmark.pipelines.ingest.notes import Notes
 from turnmark.pipelines.ingest.options import LogOptions
 from turnmark.schemas.errors import InputError
 
 Found = tuple[int, Fields]  # a line, and the dialogue that starts there: native, but perhaps without an id
-_TURN_LISTS = ("turns", "messages", "conversations", "conversation", "dialog", "log", "events")
+_TEXTS = frozenset(NAMES["text"] + NAMES["user"])
+_TURN_LISTS = ("turns", "messages", "conversations", "conversation", "dialog", "dialogue", "log", "events")
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Log:
 
     @cached_property
     def json(self) -> JsonRecords | None:
-        return None if is_binary_table(self.file) else find_records(self.file, _holds_turns)
+        return None if is_binary_table(self.file) else find_records(self.file, self._is_record)
 
     @cached_property
     def table(self) -> Table:
@@ -102,6 +103,15 @@ class Log:
         first = next(self.table.rows(on_bad=lambda error: None), None)
         columns = (self.table.find(name) for name in _TURN_LISTS)
         return next((at for at in columns if at is not None and first and first[1][at][:2] == "[{"), None)
+
+    def _is_record(self, value: Any) -> bool:
+        """Whether a JSON value is a dialogue, or a row of a table."""
+        named = {name.strip().lower() for name in self.options.columns.values()}
+        if isinstance(value, dict):
+            plain = [key for key, inner in fold(value).items() if not isinstance(inner, dict | list)]
+            if not named.isdisjoint(plain) or (names_a_dialogue(plain) and not _TEXTS.isdisjoint(plain)):
+                return True
+        return _holds_turns(value) and not (named and isinstance(value, list))
 
     def _row_record(self, cells: list[str], parse: Callable[[str], Any]) -> Fields:
         return {

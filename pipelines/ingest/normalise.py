@@ -1,6 +1,5 @@
 """What every dialogue goes through, whichever reader it comes from."""
 
-import re
 from collections.abc import Callable
 from functools import lru_cache
 from hashlib import blake2b
@@ -9,7 +8,7 @@ from typing import Any
 import orjson
 
 from turnmark.pipelines.files.cells import plain_name
-from turnmark.pipelines.files.text import DAMAGE, too_long
+from turnmark.pipelines.files.text import DAMAGE, NOT_TEXT, too_long
 from turnmark.pipelines.ingest.fields import Fields
 from turnmark.pipelines.ingest.log import Log
 from turnmark.pipelines.ingest.splits import split_named, split_within
@@ -17,8 +16,6 @@ from turnmark.schemas.errors import InputError
 from turnmark.schemas.limits import MAX_ID_CHARACTERS, MAX_RECORD_BYTES
 from turnmark.schemas.text import name_key
 
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
-_speaker_name = lru_cache(maxsize=4096)(plain_name)
 _speaker_key = lru_cache(maxsize=4096)(name_key)
 
 
@@ -67,12 +64,7 @@ def content_id(dialogue: Fields, copies: Callable[[int], int]) -> str:
 def _unify_speakers(dialogue: Fields) -> None:
     """`User`, `user ` and `USER` all get the spelling that comes first in the dialogue."""
     turns, views = dialogue["turns"], dialogue.get("views", {})
-    first: dict[str, str] = {}
-    names = {
-        name: first.setdefault(_speaker_key(_speaker_name(name)), _speaker_name(name))
-        for name in dict.fromkeys([*[turn["speaker"] for turn in turns], *views])
-    }
-    if any(name != spelled for name, spelled in names.items()):
+    if names := _respellings(tuple(dict.fromkeys([turn["speaker"] for turn in turns] + [*views]))):
         for turn in turns:
             turn["speaker"] = names[turn["speaker"]]
         if views:
@@ -81,14 +73,21 @@ def _unify_speakers(dialogue: Fields) -> None:
                 raise InputError("two views are of the same speaker, but for letter case or spaces.")
 
 
+@lru_cache(maxsize=256)
+def _respellings(speakers: tuple[str, ...]) -> dict[str, str] | None:
+    first: dict[str, str] = {}
+    names = {name: first.setdefault(name_key(plain_name(name)), plain_name(name)) for name in speakers}
+    return names if any(name != spelled for name, spelled in names.items()) else None
+
+
 def _storable(value: Any, log: Log, line: int) -> Any:
     """No database or XML file holds a NUL or half a surrogate pair. One sign stands for each."""
     if isinstance(value, str):
         if log.file.keep_damage and DAMAGE in value:
             raise InputError(f"bytes that are not {log.file.encoding}.")
-        if _NOT_TEXT.search(value):
+        if NOT_TEXT.search(value):
             log.warn("a text holds a NUL or half a surrogate pair, which is stored as U+FFFD.", line)
-        return _NOT_TEXT.sub("\ufffd", value)
+        return NOT_TEXT.sub("\ufffd", value)
     if isinstance(value, dict):
         return {_storable(key, log, line): _storable(inner, log, line) for key, inner in value.items()}
     if isinstance(value, list | tuple):

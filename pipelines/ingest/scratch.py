@@ -12,7 +12,7 @@ from turnmark.pipelines.files.text import too_long
 from turnmark.schemas.errors import InputError, TurnmarkError
 from turnmark.schemas.limits import MAX_RECORD_BYTES
 
-_CACHE_KILOBYTES = 48 * 1024
+_CACHE_KILOBYTES = 64 * 1024
 _RUN_ROWS = 1000
 
 
@@ -62,12 +62,14 @@ def gather(
         )
         total = database.executemany("INSERT INTO runs VALUES (?, ?)", runs).rowcount
         database.execute("CREATE INDEX runs_key ON runs (key)")
-        keys = database.execute("SELECT key, min(rowid) AS first FROM runs GROUP BY key ORDER BY first")
-        for number, (key, first) in enumerate(keys):
+        done = 0
+        for number, (key,) in enumerate(
+            database.execute("SELECT key FROM runs GROUP BY key ORDER BY min(rowid)")
+        ):
             group, size = [], 0
             for (part,) in database.execute("SELECT rows FROM runs WHERE key = ? ORDER BY rowid", (key,)):
                 group += marshal.loads(part)
-                size += len(part)
+                size, done = size + len(part), done + 1
                 if size > MAX_RECORD_BYTES:
                     cure = "Is the column that names the dialogue the right one? See --column."
                     on_bad(InputError(f"{too_long('dialogue').cause} {cure}", line=group[0][1]))
@@ -75,4 +77,4 @@ def gather(
             else:
                 yield group
             if number % 1000 == 0:
-                progress(first / total)
+                progress(done / total)

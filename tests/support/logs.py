@@ -77,6 +77,7 @@ _CONVOKIT = [
     for index, (speaker, text) in enumerate(spoken(texts, ["ann", "bo"]))
 ]  # fmt: skip
 _MULTIWOZ = {name: {"goal": {}, "log": [{"text": text} for text in texts]} for name, texts in TEXTS.items()}
+_SHAREGPT = _records("id", "conversations", "from", "value", ["human", "gpt"])
 _GUIDED = _records("dialogue_id", "turns", "speaker", "utterance", ["USER", "SYSTEM"], services=["cafe"])
 _TRANSCRIPT = "\n".join(
     "".join(f"{s}: {t}\n" for s, t in spoken(ts, ["User", "Bot"])) for ts in TEXTS.values()
@@ -85,8 +86,8 @@ _TRANSCRIPT = "\n".join(
 # A file's name: its format, its text, and the speakers in it.
 SAMPLES = {
     "native.jsonl": ("native", lines(_records("id", "turns", "speaker", "text", ["user", "bot"])), "user bot"),
-    "openai.jsonl": ("openai", lines(_records("id", "messages", "role", "content", ["user", "assistant"])), "user assistant"),
-    "sharegpt.json": ("sharegpt", document(_records("id", "conversations", "from", "value", ["human", "gpt"])), "human gpt"),
+    "openai.jsonl": ("openai", lines(_records("id", "messages", "role", "content", ["user", "ai"])), "user ai"),
+    "sharegpt.json": ("sharegpt", document(_SHAREGPT), "human gpt"),
     "turns.csv": ("table", table(TURN_ROWS), "user system"),
     "turns.tsv": ("table", table(TURN_ROWS, "\t"), "user system"),
     "turns.jsonl": ("table", lines(dict(zip(TURN_ROWS[0], row, strict=True)) for row in TURN_ROWS[1:]), "user system"),

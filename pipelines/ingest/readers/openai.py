@@ -15,7 +15,7 @@ from turnmark.pipelines.ingest.fields import (
 )
 from turnmark.pipelines.ingest.log import Found, Log
 
-_LISTS = ("messages", "conversation", "conversations", "dialog")
+_LISTS = ("messages", "conversation", "conversations", "dialog", "dialogue")
 
 
 def recognises(log: Log) -> bool:
@@ -42,7 +42,7 @@ def _dialogue(record: Fields) -> Fields:
 
 def _message(message: Fields) -> Fields:
     role = as_text(take(message, "role", "speaker", "sender", "author"), '"role"')
-    content = take(message, "content", "text", "message")
+    content = take(message, "content", "text", "message", "utterance")
     if isinstance(content, list):
         texts = [_text_of(part) for part in content]
         if others := [part for part, text in zip(content, texts, strict=True) if text is None]:

@@ -93,7 +93,11 @@ def _layout(table: Table, log: Log) -> _Layout:
         for role in ("user", "assistant")
         if (side := at[role]) is not None
     ]
-    used = {column for role, column in at.items() if role != "time"}
+    used = {column for role, column in at.items() if role not in ("time", "turn")}
+    if at["turn"] is not None and (
+        "turn" in given or column_key(table.columns[at["turn"]]).startswith("turn")
+    ):
+        used.add(at["turn"])  # one called `order` or `utterance id` may tell more than the order
     meta: dict[str, int] = {}
     for column, name in enumerate(table.columns):
         if column not in used and not _is_row_number(name, column):

@@ -109,7 +109,9 @@ def _is_break(line: str) -> bool:
 
 def _empty_lines_within_dialogues(head: str) -> int:
     """In a double-spaced transcript no two turns touch, and it takes a wider gap to end a dialogue."""
-    gaps, speakers, empty = [], set(), 0
+    gaps: list[int] = []
+    speakers: set[str] = set()
+    empty = 0
     for line in head.split("\n"):
         if found := _TURN.match(line):
             gaps += [empty] if speakers else []

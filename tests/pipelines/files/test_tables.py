@@ -167,3 +167,17 @@ def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
     with atomic_folder(tmp_path / "out", replace=True) as draft:
         write(draft / "new", "")
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["new", "out"]
+
+
+def test_quotes_that_never_close_are_searched_only_once(tmp_path):
+    errors = []
+    found = read_table(write(tmp_path / "a", "item,text\n" + 'x","y\n' * 30_000), expect=["item", "text"])
+    assert len(list(found.rows(on_bad=errors.append))) + len(errors) == 30_000
+
+
+@pytest.mark.parametrize("row", ['1,"say \\"hi\\", ok"', '"1" , "say ""hi"", ok" '])
+def test_backslashes_and_padding_around_quotes(tmp_path, row):
+    assert cells(write(tmp_path / "a", f"item,text\n{row}\n"), expect=["item", "text"])[1] == [
+        "1",
+        'say "hi", ok',
+    ]

@@ -69,6 +69,7 @@ def test_columns_and_a_lone_worker_can_be_named(tmp_path):
         ("item,label\n1,x\n", {}, 'line 1: no column "worker".*--worker NAME'),
         ("item,worker,label\n1,a,x\n", {"worker": "b"}, "names its workers"),
         ("item,worker,label\n1,a,x\n\n2, ,x\n", {}, "line 4: the worker is empty"),
+        ('{"item": 1, "worker": "a", "label": "\\ud83d"}', {}, "line 1: a NUL or half a surrogate"),
         ("item,worker,label\n", {}, "no judgements"),
         ("item,ann,Ann\n1,x,x\n", {}, 'two columns are called "ann"'),
     ],

@@ -263,3 +263,9 @@ def test_a_turn_of_a_transcript_may_have_several_lines(tmp_path):
         "b",
         "two\nAddress: here\nand more",
     )
+
+
+def test_flat_json_records_take_named_columns_too(tmp_path):
+    rows = [{"call": call, "speaker": "a", "text": "x"} for call in "pqp"]
+    dialogues = read(tmp_path / "log", document({"rows": rows}), columns={"dialogue": "call"})
+    assert [(each["id"], len(each["turns"])) for each in dialogues] == [("p", 2), ("q", 1)]

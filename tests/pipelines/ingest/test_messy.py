@@ -198,4 +198,4 @@ def fuzz_judgements(path, text, rounds):
 
 @pytest.mark.parametrize("text", JUDGEMENTS, ids=["long", "wide", "json"])
 def test_a_damaged_table_of_judgements_never_crashes(tmp_path, text):
-    assert fuzz_judgements(tmp_path / "judgements", text, 30) == {"read", "refused"}
+    assert fuzz_judgements(tmp_path / "judgements", text, 60) == {"read", "refused"}
