@@ -13,7 +13,7 @@ import pandas as pd
 from turnmark.pipelines.aggregate.agreement import coefficients
 from turnmark.pipelines.aggregate.agreement.intervals import Coefficient, share
 from turnmark.pipelines.aggregate.agreement.pairs import cohen_kappa
-from turnmark.pipelines.aggregate.members import JudgedItem, Marks
+from turnmark.pipelines.aggregate.members import JudgedItem, Marks, others_per_judgement
 from turnmark.schemas.questions.referents import asked_spans, visible_entities
 
 BY_REFERENTS_COLUMNS = [
@@ -87,13 +87,15 @@ class Figures:
         """Every judgement with so many referents, against every other judgement of its span."""
         span, ours, theirs, differing = self._meetings
         span, size, differing = np.tile(span, 2), np.concatenate([ours, theirs]), np.tile(differing, 2)
-        rows = []
+        rows, step = [], 2 * others_per_judgement(self._items)
         for referents, judgements in zip(*np.unique(self._sizes, return_counts=True), strict=True):
             spans, which = np.unique(span[size == referents], return_inverse=True)
             apart, met = differing[size == referents], np.bincount(which)
             clusters, units = self._dialogue[self._item[spans]], met * self._visible[spans]
-            observed = share(units - np.bincount(which, apart), units, clusters, intervals=intervals)
-            exact = share(np.bincount(which, apart == 0), met, clusters, intervals=intervals)
+            observed = share(
+                units - np.bincount(which, apart), units, clusters, step=step, intervals=intervals
+            )
+            exact = share(np.bincount(which, apart == 0), met, clusters, step=step, intervals=intervals)
             figures = [getattr(each, part) for each in (observed, exact) for part in ("value", "low", "high")]
             rows.append([referents, judgements, judgements / len(self._sizes), *figures])
         return pd.DataFrame(rows, columns=BY_REFERENTS_COLUMNS).astype(

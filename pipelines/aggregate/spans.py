@@ -29,7 +29,8 @@ SPAN_COLUMNS = ["item", "dialogue", *PLACE_COLUMNS, "label", "attributes", "link
 def aggregate_spans(records: StageRecords, options: Options) -> Aggregate:
     question = cast(SpansQuestion, records.stage.question)
     items, names = judged_items(records, options)
-    labels, spans = [], []
+    labels: list[list[Any]] = []
+    spans: list[list[Any]] = []
     counts = Counter(dict.fromkeys(["total", *question.attributes, *question.links], 0))
     by_label = Counter(dict.fromkeys(question.labels, 0))
     for item in items:

@@ -13,7 +13,7 @@ import regex
 
 from turnmark.pipelines.aggregate.agreement.coefficients import NO_OVERLAP, fleiss_kappa, observed_agreement
 from turnmark.pipelines.aggregate.agreement.intervals import Coefficient, share
-from turnmark.pipelines.aggregate.members import JudgedItem, Marks
+from turnmark.pipelines.aggregate.members import JudgedItem, Marks, others_per_judgement
 from turnmark.schemas.questions import SpansQuestion
 
 SPAN, LABEL, ATTRIBUTE, LINK = range(4)
@@ -58,7 +58,9 @@ def tokens_of(item: JudgedItem) -> list[Place]:
     """What lies between spaces, as in the paper. In a script without spaces, each character is a token."""
     turns = item.content["turns"]
     return [
-        (index, *match.span()) for index, turn in enumerate(turns) for match in _TOKEN.finditer(turn["text"])
+        (index, match.start(), match.end())
+        for index, turn in enumerate(turns)
+        for match in _TOKEN.finditer(turn["text"])
     ]
 
 
@@ -142,7 +144,8 @@ class Figures:
         hits = [fsum(hit * usual / sizes[pair] for pair, hit, _ in rows) for rows in overlaps]
         totals = [fsum(size * usual / sizes[pair] for pair, _, size in rows) for rows in overlaps]
         empty = f"no item with two judgements has any {what}" if overlaps else NO_OVERLAP
-        return share(hits, totals, self._dialogue, intervals=intervals, empty=empty)
+        step = others_per_judgement(self._items)
+        return share(hits, totals, self._dialogue, step=step, intervals=intervals, empty=empty)
 
     def pairs(self, names: Sequence[str]) -> pd.DataFrame:
         """Kappa is on whether each token starts a span, ends one, does both or neither."""

@@ -22,6 +22,11 @@ from turnmark.schemas.item import Content
 from turnmark.schemas.questions import SpansQuestion
 
 
+class Written(NamedTuple):
+    documents: int
+    warnings: tuple[str, ...]
+
+
 class _Answer(NamedTuple):
     """`imported` holds the `path`, `txt` and `ann` of the document that it was read from."""
 
@@ -31,7 +36,7 @@ class _Answer(NamedTuple):
     imported: dict[str, Any] | None
 
 
-def export_brat(
+def write_brat(
     project: Project,
     stage: str,
     folder: Path,
@@ -39,10 +44,10 @@ def export_brat(
     worker: str | None = None,
     judgements: bool = False,
     original: bool = False,
-) -> int:
+) -> Written:
     """Writes the labels, or one `worker`'s judgements, or all `judgements` with a sub-folder a worker.
 
-    With `original`, texts and offsets are those before the spelling fixes. Returns the number of documents.
+    With `original`, texts and offsets are those before the spelling fixes.
     """
     opened = project.stage(stage)
     question = opened.spec.question
@@ -75,7 +80,11 @@ def export_brat(
             with (folder / answer.folder / f"{path}{suffix}").open("xb") as file:
                 file.write(written.encode())
     (folder / "annotation.conf").write_bytes(write_configuration(question, types).encode())
-    return len(answers)
+    pending = 0 if by_worker else len(set(records.counted()["item"]) - {each.item for each in answers})
+    warning = (
+        f"{pending:,} of the judged items are left out, having no label yet. --judgements writes them too."
+    )
+    return Written(len(answers), (warning,) if pending else ())
 
 
 def _judged(records: StageRecords, imported: dict[int, Any], worker: str | None) -> Iterator[_Answer]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -40,9 +41,11 @@ class Respelled:
     frozen_items: int
 
 
-def propose_spelling(project: Project, *, path: Path | None = None, max_count: int = 5) -> Proposed:
+def propose_spelling(
+    project: Project, *, path: str | PathLike[str] | None = None, max_count: int = 5
+) -> Proposed:
     """Adds a row to the file for each likely misspelling. The rows that it holds stay as they are."""
-    path = path or project.folder / FILE_NAME
+    path = Path(path or project.folder / FILE_NAME)
     if path.suffix.lower() != ".csv":
         raise InputError("proposals are written as CSV, so give a name that ends in .csv.", path)
     earlier = read_fixes(path) if path.exists() else []
@@ -61,9 +64,11 @@ def propose_spelling(project: Project, *, path: Path | None = None, max_count: i
     return Proposed(path, proposals, len(earlier))
 
 
-def apply_spelling(project: Project, *, path: Path | None = None, accept_all: bool = False) -> Respelled:
+def apply_spelling(
+    project: Project, *, path: str | PathLike[str] | None = None, accept_all: bool = False
+) -> Respelled:
     """Makes the edits exactly those that the file accepts. `accept_all` takes the undecided rows too."""
-    path = path or project.folder / FILE_NAME
+    path = Path(path or project.folder / FILE_NAME)
     if not path.exists():
         raise InputError("there is no such file. Run turnmark spelling propose first.", path)
     fixes = accepted_fixes(path, undecided=accept_all)

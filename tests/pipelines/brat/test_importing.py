@@ -155,3 +155,16 @@ def test_four_versions_give_the_published_f1_and_statsmodels_multi_pi(fresh, sha
         )
     fresh("export", "markables", "--format", "brat", "--judgements", "--out", tmp_path / "back")
     assert documents(tmp_path / "back") == documents(shared / "brat")
+
+
+def test_work_that_is_pending_in_the_overlap_is_never_left_out_in_silence(study, tmp_path):
+    crowd = {"crowd": {"overlap": {"items": 1, "judgements": 3}}}
+    project = study(dialogues=[dialogue(name, "a dot") for name in "de"], stages=stages(crowd))
+    for name in "de":
+        write_brat(tmp_path / "ann", name, "0: a dot", "T1\tMarkable 3 8\ta dot\n")
+    assert (
+        "1 of these items are in the overlap" in project.run("import", "markables", tmp_path / "ann").stderr
+    )
+    exported = project.run("export", "markables", "--format", "brat", "--out", tmp_path / "back")
+    assert "1 of the judged items are left out" in exported.stderr
+    assert len(documents(tmp_path / "back")) == 2
