@@ -93,7 +93,7 @@ class ItemRow(TypedDict):
     end: Count
     turn: Annotated[Count | None, Field(description="The judged turn's index in the dialogue, if one is.")]
     edits: list[Fix]
-    spans: list[AskedSpan] | None
+    spans: list[AskedSpan]
     target_judgements: Annotated[Count, Field(description="How many it should get.")]
     full: Annotated[bool, Field(description="It is in the share that never stops early.")]
     stopped: Annotated[bool, Field(description="It stopped short of its target.")]
@@ -300,4 +300,5 @@ class Manifest(_Part):
     scope: Scope
     personal: dict[str, int] = Field(description="Finds of what looks like personal data, by kind.")
     stages: Annotated[dict[StageName, Rule], Field(min_length=1)]
+    assistance: dict[str, list[str]] = Field(description="By stage, the help that models gave, in words.")
     files: dict[str, FileEntry]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from turnmark.pipelines.brat.exporting import export_brat
+from turnmark.pipelines.brat.exporting import write_brat
 from turnmark.pipelines.export.conll import export_conll
 from turnmark.pipelines.export.convokit import export_convokit
 from turnmark.pipelines.export.selection import Selection
@@ -110,10 +110,10 @@ def export(
 
     if format == "brat":
         with _as_project(source) as project, atomic_folder(path, replace=not out) as folder:
-            count = export_brat(
+            count, warnings = write_brat(
                 project, stages[0], folder, worker=worker, judgements=judgements, original=original
             )
-        return Exported(path, count, unit)
+        return Exported(path, count, unit, list(warnings))
     corpus = _corpus(source, stages, method)
     split = _known(own_split(split), in_order(corpus.column("dialogues", "split")), "split")
     worker = _known(worker, corpus.column("workers", "worker"), "worker")

@@ -106,5 +106,7 @@ def export_xlsx(selection: Selection, path: Path) -> tuple[int, list[str]]:
                 sheet.append(list(_cells(sheet, row, cut)))
     with atomic_file(path) as file:
         book.save(file.buffer)
-    warning = f"A cell holds {_CELL_LENGTH:,} characters at most, so longer text was cut: see {listing(cut, last='and')}."
+    warning = (
+        f"A cell holds {_CELL_LENGTH:,} characters, so longer text was cut: see {listing(cut, last='and')}."
+    )
     return len(sheets["labels"]) - 1, [f"{warning} CSV has no such limit."] if cut else []

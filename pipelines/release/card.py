@@ -1,18 +1,17 @@
 """The dataset card, which is also a data statement (Bender & Friedman 2018)."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 import yaml
 
-from turnmark.pipelines.files.tables import read_table
 from turnmark.pipelines.release import layout, tables
+from turnmark.pipelines.release.baselines import Baselines
 from turnmark.pipelines.release.citation import bibtex, licence_terms, spdx_id, title_of
 from turnmark.pipelines.release.corpus import Corpus
-from turnmark.pipelines.release.figures import figures, markdown_table, plain
+from turnmark.pipelines.release.figures import figures, plain
 from turnmark.pipelines.release.splits import in_order
-from turnmark.schemas.errors import InputError, listing
+from turnmark.schemas.errors import listing
 from turnmark.schemas.project import ProjectFile
 from turnmark.schemas.release import TABLES, Manifest
 from turnmark.schemas.stage import Stage
@@ -26,7 +25,6 @@ _STATEMENT = {
     "text_characteristics": "genre and topics",
     "recording_quality": "how speech was recorded and transcribed, if it was",
 }
-_BASELINE_COLUMNS = ["model", "metric", "value", "low", "high"]
 
 
 def missing_parts(file: ProjectFile) -> list[str]:
@@ -99,7 +97,7 @@ def _making(corpus: Corpus, name: str) -> str:
     )
     if not question.exclusive:
         settles = "leaves that part of the answer out"
-    settings = stage.assist.model_dump(mode="json", exclude_defaults=True)
+    helps = [*corpus.assistance.get(name, []), *["Suggestions were switched on."] * stage.assist.suggest]
     facts: Mapping[str, Any] = {
         "Question": f"{plain(question.prompt)} ({question.kind})",
         "Guidelines": corpus.guidelines(name) and f"[{plain(name)}.md]({layout.guidelines_path(name)})",
@@ -112,27 +110,9 @@ def _making(corpus: Corpus, name: str) -> str:
         and "answers to items with a known answer are in `checks`",
         "A vote with no majority": settles
         + (f", unless {decide.senior} settles it" if decide.senior else ""),
-        "Help from models": plain(", ".join(f"{key}: {value}" for key, value in settings.items())) or "none",
+        "Help from models": plain(" ".join(helps)) or "none",
     }
     return "\n".join(f"- {heading}: {fact}" for heading, fact in facts.items() if fact)
-
-
-def _baselines(path: Path) -> str:
-    table = read_table(path, expect=_BASELINE_COLUMNS)
-    places = [place for name in _BASELINE_COLUMNS if (place := table.find(name)) is not None]
-    if len(places) < len(_BASELINE_COLUMNS):
-        raise InputError(f"it needs the columns {listing(_BASELINE_COLUMNS, last='and')}.", path)
-    models: dict[str, dict[str, str]] = {}
-    for line, cells in table.rows():
-        model, metric, *numbers = (cells[place] for place in places)
-        try:
-            value, low, high = (f"{float(number):.3f}" if number else "" for number in numbers)
-        except ValueError:
-            raise InputError("value, low and high must be numbers.", path, line) from None
-        models.setdefault(model, {})[metric] = f"{value} ({low} to {high})" if low and high else value
-    metrics = list(dict.fromkeys(metric for scores in models.values() for metric in scores))
-    rows = ([model, *(scores.get(metric, "") for metric in metrics)] for model, scores in models.items())
-    return markdown_table(["model", *metrics], rows)
 
 
 def _statement(file: ProjectFile) -> Iterator[str]:
@@ -169,7 +149,7 @@ rows has no file. Workers have pseudonyms, which stay the same from one version 
 {rows}"""
 
 
-def card(corpus: Corpus, manifest: Manifest, baselines: Mapping[str, Path]) -> str:
+def card(corpus: Corpus, manifest: Manifest, baselines: Mapping[str, Baselines]) -> str:
     file = corpus.file
     parts = [_front_matter(corpus, manifest), f"# {plain(title_of(file))}", file.corpus.description]
     if missing := missing_parts(file):
@@ -179,8 +159,7 @@ def card(corpus: Corpus, manifest: Manifest, baselines: Mapping[str, Path]) -> s
     for stage in corpus.rules:
         parts += [f"### Stage {plain(stage)}", _making(corpus, stage)]
         if stage in baselines:
-            parts += ["Baselines with 95% intervals, as reported. `verify` does not train them again."]
-            parts += [_baselines(baselines[stage])]
+            parts.append(baselines[stage].markdown())
     parts += ["## Data statement", *_statement(file), "## Use", _use(corpus)]
     parts += ["## Citation", f"```bibtex\n{bibtex(file, manifest)}\n```"]
     return "\n\n".join(part for part in parts if part) + "\n"

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import sqlalchemy as sa
 
+from turnmark.pipelines.models.assist.uses import describe_uses
 from turnmark.pipelines.project.project import Project
 from turnmark.pipelines.release import layout, tables
 from turnmark.pipelines.release.corpus import WITHHELD, Corpus, compact, shows_scene, texts_hash
@@ -25,6 +26,8 @@ from turnmark.schemas.project import ProjectFile
 from turnmark.schemas.release import Rule, Scope
 from turnmark.schemas.stage import Stage
 from turnmark.schemas.text import name_key
+
+FROM_RELEASE = "from-release"  # the action that logs the start of a stage from a release
 
 
 def _numbering(*columns: pd.Series) -> dict[Any, int]:
@@ -51,7 +54,7 @@ def _item_rows(records: StageRecords) -> Iterator[dict[str, Any]]:
             "end": first + len(content["turns"]),
             "turn": None if target is None else first + target,
             "edits": content.get("edits", []),
-            "spans": content.get("spans"),
+            "spans": content.get("spans", []),
         }
     for row in records.items.astype(object).where(records.items.notna(), None).to_dict("records"):
         flags = {name: bool(row[name]) for name in ("full", "stopped", "pilot")}
@@ -94,6 +97,13 @@ def _question_table(connection: sa.Connection, stage: str) -> pa.Table:
         question = {key: value for key, value in orjson.loads(text).items() if key != "guidelines"}
         rows.append({"version": version, "question": compact(question), "guidelines": guidelines})
     return tables.table("questions", rows)
+
+
+def _assistance(connection: sa.Connection, stage: int) -> list[str]:
+    """The help that models gave here, after that in the release which this project started from."""
+    details = connection.scalars(sa.select(store.events.c.detail).filter_by(action=FROM_RELEASE, stage=stage))
+    inherited = [sentence for detail in details for sentence in orjson.loads(detail)["assistance"]]
+    return inherited + describe_uses(connection, stage)
 
 
 def _dialogue_tables(connection: sa.Connection, corpus: Corpus, splits: Splits) -> dict[str, pa.Table]:
@@ -191,7 +201,8 @@ def collect(project: Project, rules: Mapping[str, Rule], scope: Scope, *, pseudo
         for records in stages:
             found = _stage_tables(records, names) | {"questions": _question_table(connection, records.name)}
             stored |= {f"{records.name}/{kind}": table for kind, table in found.items()}
-        corpus = Corpus(_public_file(project, rules, hide), scope, rules, stored)
+        assistance = {stage: _assistance(connection, project.stage(stage).pk) for stage in rules}
+        corpus = Corpus(_public_file(project, rules, hide), scope, rules, stored, assistance=assistance)
         corpus = corpus.with_tables(_dialogue_tables(connection, corpus, project.file.corpus.splits))
     for records in stages:
         _require_faithful(corpus, records)

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 import orjson
+import pyarrow.compute as pc
 
 from turnmark.pipelines.release import layout
 from turnmark.pipelines.release.corpus import Corpus, texts_hash
@@ -47,9 +48,13 @@ def _key_faults(corpus: Corpus) -> Iterator[str]:
         ]:
             for kind in kinds:
                 yield from _dangling(corpus, f"{stage}/{kind}", column, target)
-        votes = corpus.records(stage).counted(count_models=True)
-        for item, worker in votes.loc[votes.duplicated(["item", "worker"]), ["item", "worker"]].to_numpy():
-            yield f"{layout.jsonl_path(f'{stage}/judgements')}: {worker} votes twice on item {item}."
+        name = f"{stage}/judgements"
+        votes = corpus.table(name).filter(
+            (pc.field("standing") == "counted") & pc.field("exclusion").is_null()
+        )
+        counts = votes.group_by(["item", "worker"], use_threads=False).aggregate([([], "count_all")])
+        for row in counts.filter(pc.field("count_all") > 1).to_pylist():
+            yield f"{layout.jsonl_path(name)}: {row['worker']} votes twice on item {row['item']}."
 
 
 def _is_native(row: dict[str, Any]) -> bool:
@@ -83,8 +88,7 @@ def _dialogue_faults(corpus: Corpus) -> Iterator[str]:
 
 def _fits(item: dict[str, Any], content: Content) -> bool:
     turns, target = content["turns"], content["target"]
-    spans = item["spans"] or []
-    inside = all(span["start"] < span["end"] <= len(turns[span["turn"]]["text"]) for span in spans)
+    inside = all(span["start"] < span["end"] <= len(turns[span["turn"]]["text"]) for span in item["spans"])
     return inside and (target is None or 0 <= target < len(turns))
 
 

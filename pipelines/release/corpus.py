@@ -32,18 +32,19 @@ def texts_hash(texts: Iterable[str]) -> str:
 
 def shows_scene(item: Mapping[str, Any]) -> bool:
     """Whether an item holds its dialogue's views."""
-    return item["turn"] is None or item["spans"] is not None
+    return item["turn"] is None or bool(item["spans"])
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """`stored` holds the tables by name. `rules` and `summaries` are by stage."""
+    """`stored` holds the tables by name. `rules`, `summaries` and `assistance` are by stage."""
 
     file: ProjectFile
     scope: Scope
     rules: Mapping[str, Rule]
     stored: Mapping[str, pa.Table]
     summaries: Mapping[str, Summary] = field(default_factory=dict)
+    assistance: Mapping[str, list[str]] = field(default_factory=dict)
 
     def table(self, name: str) -> pa.Table:
         return self.stored[name] if name in self.stored else tables.table(tables.kind_of(name), [])
@@ -102,7 +103,7 @@ class Corpus:
             for index, turn in enumerate(turns):
                 turn["text"] = apply_edits(turn["text"], edits_of_turn(edits, index))
         views = orjson.loads(self.dialogue_rows[dialogue]["views"] or "{}") if shows_scene(item) else {}
-        if item["spans"] is not None:
+        if item["spans"]:
             spans: list[Any] = [{k: v for k, v in span.items() if v is not None} for span in item["spans"]]
             content["spans"] = spans
             seen = {speaker_key(speaker): view for speaker, view in views.items() if view}
@@ -120,10 +121,10 @@ class Corpus:
 
         def frame(kind: str, columns: list[str], renamed: dict[str, str] | None = None) -> pd.DataFrame:
             table = self.table(f"{stage}/{kind}").rename_columns(renamed or {})
-            found = table.select([name for name in columns if name in table.column_names]).to_pandas()
-            place = pd.RangeIndex(1, len(found) + 1)
+            place = pd.RangeIndex(1, len(table) + 1)
             filler = {"judgement": place, "created": place.astype(float), "comment": None, "reason": ""}
-            return found.assign(**{name: filler[name] for name in columns if name not in found})[columns]
+            found = {name: filler[name] if name in filler else table[name].to_pandas() for name in columns}
+            return pd.DataFrame(found)
 
         return records.StageRecords(
             name=stage,

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from turnmark.pipelines.files.writing import atomic_folder
 from turnmark.pipelines.project.project import Project
 from turnmark.pipelines.release import layout
+from turnmark.pipelines.release.baselines import Baselines
 from turnmark.pipelines.release.card import missing_parts
 from turnmark.pipelines.release.collect import collect
 from turnmark.pipelines.release.consistency import inconsistencies
@@ -115,7 +116,7 @@ def _step_warnings(folder: Path) -> Iterator[str]:
         yield f"It could not be compared with {last.name}: {error}"
         return
     if difference.understated:
-        yield f"The changes since {last.name} call for a {difference.step} version. See turnmark diff {last.name} {folder.name}."
+        yield f"The changes call for a {difference.step} version. See turnmark diff {last.name} {folder.name}."
     if (difference.changes["change"] == "moved").any():
         yield f"Some dialogues are in another split than in {last.name}. Was corpus.splits changed?"
 
@@ -159,7 +160,7 @@ def release(
         date=datetime.now(UTC).date().isoformat(),
         software=software(),
         personal=personal.counts,
-        baselines={stage: path for stage, path in baselines.items() if path.is_file()},
+        baselines={stage: Baselines.read(path) for stage, path in baselines.items() if path.is_file()},
         licence=next(
             (project.folder / name for name in _LICENCE_FILES if (project.folder / name).is_file()), None
         ),

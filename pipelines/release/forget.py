@@ -6,7 +6,6 @@ from collections import defaultdict
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import orjson
 import sqlalchemy as sa
@@ -53,26 +52,6 @@ def _platform_name(connection: sa.Connection, name: str) -> str:
     return found[0] if len(found) == 1 else name
 
 
-def _without(value: Any, key: str) -> Any:
-    if isinstance(value, dict):
-        return {name: _without(part, key) for name, part in value.items() if name_key(name) != key}
-    if isinstance(value, list):
-        return [_without(part, key) for part in value]
-    return None if isinstance(value, str) and name_key(value) == key else value
-
-
-def _scrub_events(connection: sa.Connection, key: str) -> None:
-    """Events about several workers, such as an invitation, name them in their details."""
-    events = tables.events
-    for pk, text in connection.execute(sa.select(events.c.pk, events.c.detail)).all():
-        detail = orjson.loads(text)
-        scrubbed = {field: _without(value, key) for field, value in detail.items()}
-        if scrubbed != detail:
-            connection.execute(
-                events.update().where(events.c.pk == pk).values(detail=orjson.dumps(scrubbed).decode())
-            )
-
-
 def _delete(connection: sa.Connection, project: Project, worker: sa.Row) -> tuple[int, int]:
     """Returns how many judgements went, and how many items they and the leases were for."""
     touched = defaultdict(set)
@@ -91,7 +70,7 @@ def _delete(connection: sa.Connection, project: Project, worker: sa.Row) -> tupl
                     table.delete().where(link.parent == worker.pk)
                 ).rowcount
     connection.execute(tables.workers.delete().where(tables.workers.c.pk == worker.pk))
-    _scrub_events(connection, worker.name_key)
+    connection.execute(tables.stages.update().values(stop_model=None))  # it was fitted to their answers too
     for stage in project.stages.values():
         refresh(connection, stage, touched[stage.pk])
     return deleted[tables.judgements.name], sum(map(len, touched.values()))

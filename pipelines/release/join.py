@@ -11,6 +11,7 @@ from turnmark.pipelines.ingest.logs import read_logs
 from turnmark.pipelines.ingest.options import LogOptions
 from turnmark.pipelines.project.file import PROJECT_FILE
 from turnmark.pipelines.release import layout, tables
+from turnmark.pipelines.release.baselines import Baselines
 from turnmark.pipelines.release.corpus import Corpus, compact, texts_hash
 from turnmark.pipelines.release.outcome import with_outcomes
 from turnmark.pipelines.release.privacy import personal_data
@@ -95,7 +96,11 @@ def join(path: str | Path, logs: Sequence[str | Path] | str | Path, *, out: str 
         date=manifest.date,
         software=manifest.software,
         personal=manifest.personal | personal_data(corpus).counts,
-        baselines={stage: folder / name for stage, name in baselines.items() if name in manifest.files},
+        baselines={
+            stage: Baselines.read(folder / name)
+            for stage, name in baselines.items()
+            if name in manifest.files
+        },
         licence=folder / layout.LICENSE_TEXT if layout.LICENSE_TEXT in manifest.files else None,
     )
     with atomic_folder(out, replace=False) as draft:

@@ -16,6 +16,7 @@ from turnmark.pipelines.build.items import item_draw
 from turnmark.pipelines.files.writing import atomic_folder
 from turnmark.pipelines.project.project import OpenStage, Project
 from turnmark.pipelines.release import layout
+from turnmark.pipelines.release.collect import FROM_RELEASE
 from turnmark.pipelines.release.corpus import Corpus
 from turnmark.pipelines.release.pseudonyms import INHERITED
 from turnmark.pipelines.release.source import require_text
@@ -227,7 +228,12 @@ def restore(corpus: Corpus, folder: Path, *, url: str | None = None) -> None:
         workers = _keyed(connection, tables.workers, people)
         for stage in corpus.rules:
             _restore_stage(connection, corpus, project.stage(stage), workers)
-        log_event(connection, "from-release", name=corpus.file.name)
+            log_event(
+                connection,
+                FROM_RELEASE,
+                stage=project.stage(stage).pk,
+                assistance=corpus.assistance.get(stage, []),
+            )
 
 
 def _warnings(corpus: Corpus) -> list[str]:

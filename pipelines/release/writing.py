@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 import yaml
 
 from turnmark.pipelines.release import layout, tables
+from turnmark.pipelines.release.baselines import Baselines
 from turnmark.pipelines.release.card import card
 from turnmark.pipelines.release.citation import citation_file, licence_terms, title_of
 from turnmark.pipelines.release.corpus import Corpus
@@ -24,13 +25,13 @@ from turnmark.schemas.release import TABLES, FileEntry, Manifest
 
 @dataclass(frozen=True)
 class Edition:
-    """What a release holds beside its corpus. `baselines` are files by stage; `licence` is the full text's."""
+    """What a release holds beside its corpus. `baselines` are by stage, and `licence` is a full text."""
 
     version: str
     date: str
     software: Mapping[str, str]
     personal: Mapping[str, int]
-    baselines: Mapping[str, Path]
+    baselines: Mapping[str, Baselines]
     licence: Path | None = None
     joined_digest: str | None = None
 
@@ -127,15 +128,17 @@ def write_release(corpus: Corpus, edition: Edition, folder: Path) -> Manifest:
         scope=corpus.scope,
         personal=dict(sorted(edition.personal.items())),
         stages=dict(corpus.rules),
+        assistance=dict(corpus.assistance),
         files=files,
     )
     _write(folder, layout.CARD, card(corpus, manifest, edition.baselines))
     _write(folder, layout.CITATION, citation_file(file, manifest))
     _write(folder, layout.CROISSANT, croissant(file, manifest))
     _write(folder, layout.LICENSE, f"# Licence of {title_of(file)}\n\n{licence_terms(file)}\n")
-    copies = {layout.baselines_path(stage): path for stage, path in edition.baselines.items()}
-    for name, path in (copies | ({layout.LICENSE_TEXT: edition.licence} if edition.licence else {})).items():
-        _place(folder, name).write_bytes(path.read_bytes())
+    if edition.licence:
+        (folder / layout.LICENSE_TEXT).write_bytes(edition.licence.read_bytes())
+    for stage, baselines in edition.baselines.items():
+        baselines.write(_place(folder, layout.baselines_path(stage)))
     manifest = manifest.model_copy(update={"files": _entries(folder, files)})
     _write(folder, layout.MANIFEST, manifest.model_dump(mode="json"))
     return manifest

@@ -10,9 +10,11 @@ import yaml
 from tests.support import releases
 from tests.support.releases import judge, read_rows, small_study
 from tests.support.study import numbered_dialogues
+from turnmark.pipelines.models.assist import uses
 from turnmark.pipelines.release import writing
 from turnmark.pipelines.release.create import release
 from turnmark.pipelines.release.reading import load
+from turnmark.pipelines.store.events import log_event
 from turnmark.schemas.errors import InputError
 
 
@@ -214,7 +216,10 @@ def test_the_card_holds_the_authors_facts_baselines_and_model_help(study):
     }
     made = small_study(study, top={"license": "MIT", "corpus": corpus}, files={"LICENSE": "The full text."})
     made.sql("UPDATE judgements SET suggested = true WHERE label = 'task'")
-    made.run("aggregate")
+    with made.project.store.write() as connection:
+        log_event(connection, uses.REVIEW, stage=made.project.stage("intent").pk)
+    (made.folder / "out/intent").mkdir(parents=True)
+    (made.folder / "out/intent/baselines.json").write_text('{"method": "Ten folds.", "path": "/home/me"}')
     (made.folder / "out/intent/baselines.csv").write_text(
         "model,metric,value,low,high\na|b,accuracy,0.8125,0.7,0.9\n"
     )
@@ -228,6 +233,8 @@ def test_the_card_holds_the_authors_facts_baselines_and_model_help(study):
         r"{R\&D group}",
     ):
         assert fact in text
+    assert "Ten folds." in text and "listed likely wrong labels" in text
+    assert "/home/me" not in (folder / "baselines/intent.json").read_text()
     licence = (folder / "LICENSE.md").read_text()
     assert "licenses/by-nc/4.0" in licence and "Made for this test." in licence
     assert (folder / "LICENSE.txt").read_text() == "The full text."
