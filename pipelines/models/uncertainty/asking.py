@@ -94,15 +94,21 @@ class _Replay:
             exact,
         ]
 
-    def at(self, policy: str, shares: Floats) -> list[object]:
-        """Asks about the two least certain objects, with these chances."""
-        return self._row(policy, None, np.column_stack([1 - shares, np.zeros(len(shares)), shares]))
+    def silent(self) -> list[object]:
+        return self._row("silent", None, np.eye(MOST_OBJECTS + 1)[np.zeros(len(self.bits), dtype=int)])
 
-    def beside_random(self, threshold: float) -> list[list[object]]:
-        """Random asking is given as its exact expectation, for as many questions."""
+    def compare(self, threshold: float, people: Floats | None = None) -> list[list[object]]:
+        """Asking by uncertainty, at random and perhaps where people did. The others have the same share of
+        questions about two objects, so only the places differ. They are exact expectations, not draws."""
         counts = (self.bits > threshold).sum(axis=1)
-        own = self._row("uncertainty", threshold, np.eye(MOST_OBJECTS + 1)[counts])
-        return [own, self.at("random", np.full(len(counts), np.mean(counts > 0)))]
+        rows = [self._row("uncertainty", threshold, np.eye(MOST_OBJECTS + 1)[counts])]
+        pairs = np.sum(counts == 2) / max(np.sum((counts > 0) & (self.objects > 1)), 1)
+        for policy, asks in [("random", np.full(len(counts), np.mean(counts > 0))), ("people", people)]:
+            if asks is not None:
+                rows.append(
+                    self._row(policy, None, np.column_stack([1 - asks, asks * (1 - pairs), asks * pairs]))
+                )
+        return rows
 
     def threshold_for(self, questions: int) -> float:
         """The lowest at which no more questions than this are asked."""
@@ -118,15 +124,11 @@ def ask(
     if not situations:
         raise InputError("asking needs the true labels to answer with, and there are none.")
     replay = _Replay(predictions, situations)
-    compared = [replay.at("silent", np.zeros(len(situations))), *replay.beside_random(threshold_bits)]
-    people = np.array([bool(each.asked) for each in situations])
-    if people.any():
-        compared += [
-            replay.at("people", people * 1.0),
-            *replay.beside_random(replay.threshold_for(people.sum())),
-        ]
+    compared = [replay.silent(), *replay.compare(threshold_bits)]
+    if (people := np.array([bool(each.asked) for each in situations])).any():
+        compared += replay.compare(replay.threshold_for(people.sum()), people.astype(float))
     thresholds = {0.0, *(replay.threshold_for(int(share * len(situations))) for share in _SHARES)}
-    curve = compared + [row for threshold in sorted(thresholds) for row in replay.beside_random(threshold)]
+    curve = compared + [row for threshold in sorted(thresholds) for row in replay.compare(threshold)]
     questions = []
     for each in situations:
         if len(objects := objects_to_ask(each.probabilities.mean(axis=0), threshold_bits)):
@@ -152,7 +154,7 @@ def _report(predictions: Predictions, result: Asking, threshold_bits: float) -> 
     report, curve = Report("Asking for clarification", subtitle=predictions.name), result.curve
     report.text(
         f"{predictions.method} A question is about two objects at most, and is always answered truly. "
-        "Asking at random, or where people did, is about the two that the model is least sure of."
+        "Asking at random, or where people did, also picks the least certain objects, and as many of them."
     )
     report.section("Accuracy against questions asked")
     with canvas(1, 2) as (figure, panels):
