@@ -4,6 +4,7 @@ import json
 import re
 
 from tests.support.study import read_csv, write_csv
+from turnmark.pipelines.annotate.adjudication import decide
 
 ATTRIBUTES = ["generic", "all-referents", "no-referent"]
 LINKS = ["anaphora", "cataphora", "predicative"]
@@ -86,3 +87,10 @@ def documents(folder):
     """The bytes of every `.txt` and `.ann` file, by its path in the folder."""
     files = (path for path in folder.rglob("*") if path.suffix in (".txt", ".ann"))
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def adjudicate(study, stage, value):
+    """Decides the stage's only item."""
+    ((item,),) = study.sql(f"SELECT pk FROM items WHERE stage = {study.project.stage(stage).pk}")
+    with study.project.store.write() as connection:
+        decide(connection, item, json.dumps(value))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from statsmodels.stats.inter_rater import fleiss_kappa
 
-from tests.support.reference import dialogue, judge, marked, stages, table
+from tests.support.reference import adjudicate, dialogue, judge, marked, stages, table
 
 TEXTS = ["[x] [y] [z|>1]", "[w] [v|all-referents]"]
 ASKED = ["0:0-1", "0:2-3", "1:0-1"]
@@ -86,4 +86,14 @@ def test_agreement_is_by_entity_by_span_and_by_number_of_referents(resolved):
     assert rows == [
         pytest.approx([1, 6, 6 / 9, 28 / 36, 8 / 12]),
         pytest.approx([2, 3, 3 / 9, 10 / 18, 2 / 6]),
+    ]
+
+
+def test_linked_spans_follow_an_adjudication(resolved):
+    project, _ = resolved(picks("a", "b", "d"))
+    adjudicate(project, "referents", picks("a", "c", ""))
+    rows = list(project.labels("referents").values())[1:3]
+    assert [(row["label"], row["reason"]) for row in rows] == [
+        ('["c"]', "adjudicated"),
+        ('["c"]', "automatic"),
     ]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.reference import dialogue, judge, marked, stages, table
+from tests.support.reference import adjudicate, dialogue, judge, marked, stages, table
 
 
 @pytest.fixture
@@ -71,3 +71,12 @@ def test_with_no_spans_at_all_agreement_is_undefined_not_perfect(merged):
         agreement[name]["value"] is None and agreement[name]["reason"]
         for name in ["span_f1", "start_multi_pi"]
     )
+
+
+def test_an_adjudication_sets_the_label_and_leaves_agreement_alone(merged):
+    project, _ = merged("[a] [b c] d", "[a] b [c d]")
+    before = project.summary("markables")["agreement"]
+    adjudicate(project, "markables", marked("a [b c d]"))
+    row = project.labels("markables")["d"]
+    assert (json.loads(row["label"]), row["reason"]) == (marked("a [b c d]"), "adjudicated")
+    assert project.summary("markables")["agreement"] == before

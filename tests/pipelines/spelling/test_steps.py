@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.reference import dialogue, judge, marked, stages, table
-from tests.support.study import read_csv, write_csv
+from tests.support.study import read_csv, write_csv, write_jsonl
 
 COMMON = ["I see the large circle near the dark dot", "we have the larger circle"]
 ODD = ["I see teh large cirlce near the darkdot", "we hate the largest circles near Karge"]
@@ -83,3 +83,12 @@ def test_spans_are_exported_against_either_text(project, tmp_path):
 def test_a_bad_file_is_named_with_its_line(project, rows, message):
     accept(project, *rows)
     assert message in project.run("spelling", "apply", status=2).stderr
+
+
+def test_span_lines_may_count_into_the_original_text(project):
+    accept(project, ("yes", "darkdot", "dark dot"))
+    project.run("spelling", "apply")
+    span = {"dialogue": "odd", "turn": 0, "start": 28, "end": 39, "text": "the darkdot"}
+    project.run("import", "markables", write_jsonl(project.folder / "ann.jsonl", [span]))
+    project.run("aggregate", "markables")
+    assert [row["text"] for row in table(project.folder, "markables", "spans")] == ["the dark dot"]
