@@ -9,7 +9,6 @@ import orjson
 import sqlalchemy as sa
 
 from turnmark.pipelines.annotate.exclusions import FAILED_CHECK
-from turnmark.pipelines.annotate.leasing import enrol
 from turnmark.pipelines.annotate.outside import Outside, add_judgements, find_items
 from turnmark.pipelines.annotate.pages import count_failure
 from turnmark.pipelines.crowd.assignments import Answer, Assignment
@@ -94,6 +93,25 @@ def _fails(stage: OpenStage, assignment: Assignment, expected: dict[str, str]) -
     return (skipped or wrong) and any(not a.problem and a.item not in expected for a in assignment.answers)
 
 
+def _set_aside(connection: sa.Connection, stage: OpenStage, assignments: list[Assignment]) -> int:
+    """Replaces what these assignments left there before, which may have been put right since."""
+    earlier = set(connection.scalars(sa.select(set_aside.c.batch).filter_by(stage=stage.pk)))
+    for some in batches(earlier & {each.id for each in assignments}):
+        connection.execute(
+            set_aside.delete().where(set_aside.c.stage == stage.pk, set_aside.c.batch.in_(some))
+        )
+    rows = [
+        {"stage": stage.pk, "batch": each.id, "slot": answer.slot, "worker": each.worker}
+        | {"item": answer.item, "answer": answer.cell, "cause": answer.problem}
+        for each in assignments
+        for answer in each.answers
+        if answer.problem
+    ]
+    if rows:
+        connection.execute(insert_new(connection, set_aside), rows)
+    return len(rows)
+
+
 def store_assignments(
     connection: sa.Connection, project: Project, stage: OpenStage, assignments: Sequence[Assignment]
 ) -> BatchImported:
@@ -129,36 +147,21 @@ def store_assignments(
         if (each.id, each.worker) in failed and exclude_once(
             connection, project, stage, worker, each.id, cause=FAILED_CHECK
         ):
-            enrol(connection, stage.pk, worker)
             count_failure(connection, project, stage, worker)
         if each.status == "rejected":
             exclude_once(connection, project, stage, worker, each.id)
         elif each.status == "approved":
             lift_rejection(connection, project, stage, worker, each.id)
 
-    aside = [
-        {"stage": stage.pk, "batch": e.id, "slot": a.slot, "worker": e.worker, "item": a.item, "answer": a.cell, "cause": a.problem}
-        for e, a in answers
-        if a.problem
-    ]  # fmt: skip
-    earlier = set(connection.scalars(sa.select(set_aside.c.batch).filter_by(stage=stage.pk)))
-    for some in batches(earlier & {each.id for each in checked}):
-        connection.execute(
-            set_aside.delete().where(set_aside.c.stage == stage.pk, set_aside.c.batch.in_(some))
-        )
-    if aside:
-        connection.execute(insert_new(connection, set_aside), aside)
-
+    aside = _set_aside(connection, stage, checked)
     rejected = sum(each.status == "rejected" for each in checked)
     counts = {
         "rejected assignments, stored but not counted: {:,}.": rejected,
         "assignments that failed their check, stored but not counted: {:,}.": len(failed),
-        f"answers set aside: {{:,}}. `turnmark mturk set-aside {stage.name}` lists them.": len(aside),
+        f"answers set aside: {{:,}}. `turnmark mturk set-aside {stage.name}` lists them.": aside,
     }
     warnings = tuple(text.format(number) for text, number in counts.items() if number)
-    return BatchImported(
-        len(checked), stored.added, stored.repeats, rejected, len(failed), len(aside), warnings
-    )
+    return BatchImported(len(checked), stored.added, stored.repeats, rejected, len(failed), aside, warnings)
 
 
 def import_batch_results(

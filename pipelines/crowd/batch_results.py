@@ -19,7 +19,7 @@ from turnmark.pipelines.crowd.assignments import (
     page_answers,
     storable,
 )
-from turnmark.pipelines.crowd.form_fields import HIT, Slot, answer_fields, find_slots
+from turnmark.pipelines.crowd.form_fields import HIT, Slot, answer_fields, find_slots, used_fields
 from turnmark.pipelines.files.tables import read_table
 from turnmark.schemas.errors import InputError, listing
 
@@ -153,7 +153,7 @@ def read_batch_results(
         raise InputError("the file has a header and no assignments.", path)
     if ITEMS_COLUMN in map(str.lower, rows[0].inputs):
         return BatchResults([_assignment(row, *_own_answers(row)) for row in rows], [])
-    fields = list(dict.fromkeys(name for row in rows for name in row.answers))
+    fields = used_fields(row.answers for row in rows)
     try:
         slots = find_slots(rows[0].inputs, fields, item_column=item_column, label_column=label_column)
     except InputError as error:

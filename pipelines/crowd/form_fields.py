@@ -56,7 +56,7 @@ def answer_fields(columns: Mapping[str, str]) -> dict[str, str]:
         group, _, member = name.partition(".")
         if name.lower() == "taskanswers":
             fields |= _task_answers(cell)
-        elif not cell.strip():
+        elif member and not cell.strip():
             continue
         elif member and cell.strip().lower() in ("true", "false"):
             groups[group][member] = cell.strip().lower() == "true"
@@ -91,6 +91,15 @@ def _families(names: Iterable[str]) -> dict[str, dict[int | None, str]]:
         if len(family) > 1:
             family.pop(None, None)
     return dict(families)
+
+
+def used_fields(rows: Iterable[Mapping[str, str]]) -> list[str]:
+    """The fields that some row fills, and those numbered like them."""
+    filled: dict[str, bool] = {}
+    for row in rows:
+        filled |= {name: bool(cell) or filled.get(name, False) for name, cell in row.items()}
+    families = [list(family.values()) for family in _families(filled).values()]
+    return [name for family in families if any(map(filled.get, family)) for name in family]
 
 
 def _named(wanted: str, names: Collection[str], option: str) -> dict[int | None, str]:

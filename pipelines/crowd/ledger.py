@@ -64,9 +64,6 @@ class Ledger:
         self._numbers: dict[tuple[str, str, str], list[int]] = defaultdict(list)
         query = sa.select(ledger, stages.c.name).join_from(ledger, stages).order_by(ledger.c.pk)
         with project.store.read() as connection:
-            self._stages = {
-                name: pk for name, pk in connection.execute(sa.select(stages.c.name, stages.c.pk))
-            }
             for row in connection.execute(query):
                 amount, fees = from_cents(row.cents), from_cents(row.fee_cents)
                 self._keep(
@@ -124,7 +121,7 @@ class Ledger:
         with self._project.store.write() as connection:
             for entry in entries:
                 insert = ledger.insert().values(
-                    stage=self._stages[entry.stage],
+                    stage=self._project.stage(entry.stage).pk,
                     channel=entry.channel,
                     kind=str(entry.kind),
                     subject=entry.subject,

@@ -30,6 +30,8 @@ def require(condition, message, code="AWS.MechanicalTurk.ParameterValidationErro
 
 
 class MTurk(StandIn):
+    STATE = ("hits", "assignments", "tokens", "received")
+
     def __init__(self):
         super().__init__()
         self.hits, self.assignments = {}, {}

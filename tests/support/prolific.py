@@ -36,6 +36,8 @@ def with_fees(cents):
 
 
 class Prolific(StandIn):
+    STATE = ("studies", "submissions", "batches", "received", "balance")
+
     def __init__(self):
         super().__init__()
         self.studies, self.submissions, self.batches = {}, {}, {}

@@ -26,7 +26,12 @@ def _client(_context: click.Context, _option: click.Parameter, url: str | None) 
 
 
 _endpoint_option = click.option(
-    "--endpoint-url", "client", metavar="URL", callback=_client, help="A service that speaks the protocol."
+    "--endpoint-url",
+    "client",
+    metavar="URL",
+    callback=_client,
+    is_eager=True,
+    help="A service that speaks the protocol.",
 )
 
 
