@@ -64,7 +64,9 @@ def test_changed_markables_reopen_only_the_items_that_now_ask_something_else(pro
     assert [[span["id"] for span in task["item"]["spans"]] for task in ann.finish(pick_b)] == [
         ["0:0-1", "0:2-3"]
     ]
-    assert project.sql("SELECT count(*) FROM judgements WHERE label LIKE '%entities%'") == [(4,)]
+    assert project.sql(
+        f"SELECT count(*) FROM judgements WHERE stage = {project.project.stage('referents').pk}"
+    ) == [(4,)]
 
 
 def test_markables_that_change_back_get_their_judgements_back(project):
