@@ -26,9 +26,15 @@ class JsonRecords:
     samples: list[Any]
     by_line: bool = False
     within: tuple[str, ...] | None = None
+    is_record: Callable[[Any], bool] = bool
 
-    def read(self, *, on_bad: OnBad = refuse) -> Iterator[Record]:
-        """Only a file with a record on each line can go on after broken JSON."""
+    def read(
+        self, *, on_bad: OnBad = refuse, on_container: Callable[[str], None] = lambda key: None
+    ) -> Iterator[Record]:
+        """Only a file with a record on each line can go on after broken JSON.
+
+        Containers may stand side by side, as `train` and `test`; `on_container` hears each one's key.
+        """
         with self.file.open(long_lines=not self.by_line) as stream:
             if self.by_line:
                 for line, text in enumerate(stream, 1):
@@ -43,35 +49,52 @@ class JsonRecords:
             document = JsonStream(stream)
             try:
                 while document.peek():
-                    yield from _walk(document, self.within)
+                    yield from self._walk(document, self.within, on_container)
             except InputError as error:
                 raise error.at(self.file.path, error.line) from None
 
+    def _walk(
+        self, document: JsonStream, within: tuple[str, ...] | None, on_container: Callable[[str], None]
+    ) -> Iterator[Record]:
+        if within is None:
+            yield document.line, None, document.value()
+            return
+        for key in document.members():
+            if not within:
+                yield document.line, key, document.value()
+            elif key == within[0]:
+                on_container(within[0])
+                yield from self._walk(document, within[1:], on_container)
+            elif document.peek() in ("[", "{"):
+                on_container(key or "")
+                yield from (
+                    each for each in self._walk(document, (), on_container) if self.is_record(each[2])
+                )
+            else:
+                document.value()
 
-def _walk(document: JsonStream, within: tuple[str, ...] | None) -> Iterator[Record]:
-    if within is None:
-        yield document.line, None, document.value()
-        return
-    for key in document.members():
-        if not within:
-            yield document.line, key, document.value()
-        elif key == within[0]:
-            yield from _walk(document, within[1:])
-        else:
-            document.value()
+
+def _line_samples(head: str) -> list[Any] | None:
+    """The first records, if each has a line of its own. Some of the lines may be broken."""
+    lines = [line.strip() for line in head.split("\n", 10 * _SAMPLES)[: 10 * _SAMPLES] if line.strip()][
+        :_SAMPLES
+    ]
+    whole = {}
+    for at, line in enumerate(lines):
+        if line[0] + line[-1] in ("{}", "[]"):
+            with suppress(InputError):
+                whole[at] = parse_json(line)
+    if len(lines) < 2 or lines[0] == "[":
+        return None
+    is_certain = lines[0][0] == "{" and (0 in whole or any(at + 1 in whole for at in whole))
+    is_likely = 3 * len(whole) >= len(lines) and not _UNFINISHED.fullmatch(lines[0][:1] + lines[0][1:][-1:])
+    return list(whole.values()) if is_likely or is_certain else None
 
 
 def find_records(file: InputFile, is_record: Callable[[Any], bool]) -> JsonRecords | None:
     """None if the file is not JSON."""
-    lines = [line.strip() for line in file.head.split("\n", 10 * _SAMPLES)[: 10 * _SAMPLES] if line.strip()]
-    whole = []
-    for line in lines[:_SAMPLES]:
-        if line[0] + line[-1] in ("{}", "[]"):
-            with suppress(InputError):
-                whole.append(parse_json(line))
-    opens_document = bool(lines) and _UNFINISHED.fullmatch(lines[0][:1] + lines[0][1:][-1:])
-    if len(lines) > 1 and 3 * len(whole) >= len(lines[:_SAMPLES]) and not opens_document:
-        return JsonRecords(file, whole, by_line=True)
+    if samples := _line_samples(file.head):
+        return JsonRecords(file, samples, by_line=True)
     if not _OPENING.match(file.head):
         preamble = _PREAMBLE.match(file.head)
         if preamble and _OPENING.match(file.head, preamble.end()):
@@ -81,7 +104,7 @@ def find_records(file: InputFile, is_record: Callable[[Any], bool]) -> JsonRecor
     if is_record(top):
         return JsonRecords(file, [top])
     if found := _container(top, is_record, depth=3):
-        return JsonRecords(file, _members(found[1]), within=found[0])
+        return JsonRecords(file, _members(found[1]), within=found[0], is_record=is_record)
     return JsonRecords(file, _members(top), within=()) if isinstance(top, list) else JsonRecords(file, [top])
 
 

@@ -1,13 +1,15 @@
 """Files and folders that appear whole or not at all, and tables that are safe in a spreadsheet."""
 
 import ctypes
+import glob
 import os
 import re
 import shutil
 import sys
+import time
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _ROWS_AT_ONCE = 50_000
+_DRAFT_LIFE_SECONDS = 24 * 60 * 60
 
 
 def write_csv(
@@ -123,6 +126,11 @@ def atomic_folder(path: str | PathLike[str], *, replace: bool) -> Iterator[Path]
 
 
 def _draft_of(target: Path) -> Path:
+    """A new name beside the target. Drafts that a killed process left there over a day ago are removed."""
+    for old in target.parent.glob(f".{glob.escape(target.name[:100])}.????????.draft"):
+        with suppress(OSError):
+            if time.time() - old.stat().st_mtime > _DRAFT_LIFE_SECONDS:
+                shutil.rmtree(old) if old.is_dir() else old.unlink()
     return target.with_name(f".{target.name[:100]}.{uuid.uuid4().hex[:8]}.draft")
 
 

@@ -57,11 +57,13 @@ def wide_rows(
 
 def _names_items(table: Table, values: dict[int, set[str]]) -> bool:
     """The first column does, unless it holds the same labels as the others."""
+    if column_key(table.columns[0]) in ("", "#", "n", "no", "no.", "nr", "number", "row", "index"):
+        return True
     others = set().union(*(labels for at, labels in values.items() if at))
     is_sibling = len(table.columns) > 1 and table.columns[0].rstrip("0123456789") == table.columns[1].rstrip(
         "0123456789"
     )
-    return not is_sibling and not (values[0] <= others and len(values[0]) < 20 and table.columns[0] != "")
+    return not is_sibling and not (values[0] <= others and len(values[0]) < 20)
 
 
 def _worker_columns(

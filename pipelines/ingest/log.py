@@ -15,6 +15,7 @@ from turnmark.pipelines.ingest.columns import EXPECTED, NAMES, names_a_dialogue
 from turnmark.pipelines.ingest.fields import Fields, as_object, fold
 from turnmark.pipelines.ingest.notes import Notes
 from turnmark.pipelines.ingest.options import LogOptions
+from turnmark.pipelines.ingest.splits import split_named
 from turnmark.schemas.errors import InputError
 
 Found = tuple[int, Fields]  # a line, and the dialogue that starts there: native, but perhaps without an id
@@ -75,7 +76,10 @@ class Log:
     def records(self) -> Iterator[Record]:
         """JSON values, or the rows of a table that has a whole dialogue in one cell."""
         if self.json:
-            yield from self.json.read(on_bad=self.bad)
+            containers = [""]
+            for line, key, value in self.json.read(on_bad=self.bad, on_container=containers.append):
+                is_in_split = split_named(containers[-1]) and isinstance(value, dict)
+                yield line, key, {"split": containers[-1], **value} if is_in_split else value
         elif self._nested_column is None:
             raise InputError("this is not JSON, as that format is. Leave out --format.", self.path)
         else:

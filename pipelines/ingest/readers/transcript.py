@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from turnmark.pipelines.files.tables import is_binary_table
 from turnmark.pipelines.files.text import too_long
+from turnmark.pipelines.ingest.columns import NAMES
 from turnmark.pipelines.ingest.fields import Fields, make_turn
 from turnmark.pipelines.ingest.log import Found, Log
 from turnmark.schemas.errors import InputError
@@ -17,8 +19,12 @@ _STAMP = rf"(?:\d{{1,4}}[./-]\d\d?[./-]\d{{1,4}},?[ T])?{_CLOCK}"
 _WORD = r"[^\s:：,;|\"“!?。、()\[\]{}<>=]{1,40}"
 _TURN = re.compile(
     rf"(?P<indent>\s*)(?:[\[(]?(?P<before>{_STAMP})[\])]?\s+(?:- )?)?"
-    rf"(?P<speaker>(?![#*-] ){_WORD}(?: {{1,2}}{_WORD}){{0,3}}(?: \([^\d()]{{1,30}}\))?)"
+    rf"(?P<speaker>(?![#*-] |\d+[.)] ){_WORD}(?: {{1,2}}{_WORD}){{0,3}}(?: \([^\d()]{{1,30}}\))?)"
     rf"(?: ?[\[(](?P<after>{_STAMP})[\])])?\s{{0,20}}(?:：|:(?!//|(?<=\d:)\d\d|[)(]$))(?P<text>.*)"
+)
+_FRONT_MATTER = re.compile(
+    r"(?:title|date|subject|topic|source|file|participants|notes?|(?:export|creat|generat)ed(?: \w+)?)\s*:",
+    re.IGNORECASE,
 )
 _RULE = re.compile(r"\s*([-=*_#])\1{2,}\s*")
 _HEADING = re.compile(
@@ -31,6 +37,11 @@ _HEADING = re.compile(
 def recognises(log: Log) -> bool:
     if is_binary_table(log.file) or log.json or log.options.columns:
         return False
+    with suppress(InputError):  # a table's cells may hold transcripts
+        table = log.table
+        has_text = table.find(*NAMES["text"], *NAMES["user"]) is not None
+        if has_text and len(table.columns) > 1 and not _TURN.match(table.columns[0]) and table.line == 1:
+            return False
     lines = [line for line in log.file.head.split("\n", 300)[:300] if line.strip() and not _is_break(line)]
     turns = sum(_TURN.match(line) is not None for line in lines)
     is_text_file = ".txt" in map(str.lower, log.path.suffixes) and any(map(_TURN.match, lines[:3]))
@@ -64,7 +75,7 @@ def read(log: Log) -> Iterator[Found]:
                 empty += 1
                 continue
             gap, empty = empty, 0
-            found = _TURN.match(line)
+            found = _TURN.match(line) if started or not _FRONT_MATTER.match(line) else None
             if found and (speakers or found["indent"]):
                 key = name_key(found["speaker"])
                 is_new_voice = not speakers and (len(draft.turns) < 2 or gap > spacing)
@@ -113,7 +124,7 @@ def _empty_lines_within_dialogues(head: str) -> int:
     speakers: set[str] = set()
     empty = 0
     for line in head.split("\n"):
-        if found := _TURN.match(line):
+        if (found := _TURN.match(line)) and (speakers or not _FRONT_MATTER.match(line)):
             gaps += [empty] if speakers else []
             speakers.add(name_key(found["speaker"]))
             if gaps[-1:] == [0]:

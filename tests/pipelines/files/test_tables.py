@@ -1,3 +1,4 @@
+import os
 import zipfile
 
 import openpyxl
@@ -181,3 +182,10 @@ def test_backslashes_and_padding_around_quotes(tmp_path, row):
         "1",
         'say "hi", ok',
     ]
+
+
+def test_drafts_left_by_a_killed_process_go_after_a_day(tmp_path):
+    old, recent = (write(tmp_path / f".out.{tag}.draft" / "part", "").parent for tag in ("0" * 8, "1" * 8))
+    os.utime(old, (0, 0))
+    with atomic_folder(tmp_path / "out", replace=True):
+        assert (old.exists(), recent.exists()) == (False, True)

@@ -240,6 +240,7 @@ def test_unusual_columns_are_listed_and_can_be_named(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
+        "Title: Calls\nDate: 1 March\n\nA: at 10:30\nB: see http://x.org\n\nA: bye\n",
         "Support calls, March\n\nA: at 10:30\nB: see http://x.org\n\n\nA: bye\n",
         "# Dialogue 1\nA: at 10:30\nB: see http://x.org\nDialogue 2:\nA: bye\n",
         "A：at 10:30\n b :see http://x.org\n-----\nA: bye\n",
@@ -269,3 +270,17 @@ def test_flat_json_records_take_named_columns_too(tmp_path):
     rows = [{"call": call, "speaker": "a", "text": "x"} for call in "pqp"]
     dialogues = read(tmp_path / "log", document({"rows": rows}), columns={"dialogue": "call"})
     assert [(each["id"], len(each["turns"])) for each in dialogues] == [("p", 2), ("q", 1)]
+
+
+def test_lists_side_by_side_are_all_read_and_name_their_split(tmp_path):
+    parts = {"tags": ["a"], "train": [{"messages": HI}] * 2, "info": {"n": 3}, "dev": [{"messages": HI}]}
+    assert [each["split"] for each in read(tmp_path / "log", document(parts))] == [
+        "train",
+        "train",
+        "validation",
+    ]
+
+
+def test_a_table_whose_cells_look_like_a_transcript_is_a_table(tmp_path):
+    rows = [["dialogue", "speaker", "text"], ["1", "user", "Act this:\nA: one\nB: two\nA: three"]]
+    assert said(read(tmp_path / "log", table(rows))) == [[("user", rows[1][2])]]

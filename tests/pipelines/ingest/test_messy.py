@@ -199,3 +199,8 @@ def fuzz_judgements(path, text, rounds):
 @pytest.mark.parametrize("text", JUDGEMENTS, ids=["long", "wide", "json"])
 def test_a_damaged_table_of_judgements_never_crashes(tmp_path, text):
     assert fuzz_judgements(tmp_path / "judgements", text, 60) == {"read", "refused"}
+
+
+@pytest.mark.parametrize("text", [GOOD + "{cut\nnoise\nmore\n", '{"turns": [\n' + GOOD * 2])
+def test_json_lines_are_known_among_broken_ones(tmp_path, text):
+    assert len(read(tmp_path / "log", text, skip_bad=True)) == text.count(GOOD)
