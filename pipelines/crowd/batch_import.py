@@ -17,7 +17,7 @@ from turnmark.pipelines.crowd.rejections import exclude_once, lift_rejection
 from turnmark.pipelines.project.project import OpenStage, Project
 from turnmark.pipelines.store.crowd_tables import set_aside
 from turnmark.pipelines.store.database import batches, insert_new
-from turnmark.pipelines.store.tables import Role, items
+from turnmark.pipelines.store.tables import Role, items, judgements, workers
 from turnmark.pipelines.store.workers import ensure_workers
 from turnmark.schemas.errors import InputError
 from turnmark.schemas.text import text_key
@@ -184,12 +184,24 @@ def import_batch_results(
 
 
 def answers_set_aside(project: Project, stage: str) -> list[dict[str, str]]:
-    """In the columns that `import` reads, so that the list can be put right and imported."""
-    columns = set_aside.c
-    query = sa.select(columns.item, columns.worker, columns.answer.label("label"), columns.cause)
-    query = query.add_columns(columns.batch.label("assignment")).order_by(columns.batch, columns.slot)
+    """In the columns that `import` reads. An answer that was put right and imported leaves the list."""
+    aside = set_aside.c
+    put_right = (
+        sa.select(judgements.c.pk)
+        .select_from(judgements.join(items).join(workers))
+        .where(items.c.stage == aside.stage, items.c.id == aside.item, workers.c.name == aside.worker)
+        .where(judgements.c.batch.is_(None))
+    )
+    query = (
+        sa.select(
+            aside.item,
+            aside.worker,
+            aside.answer.label("label"),
+            aside.cause,
+            aside.batch.label("assignment"),
+        )
+        .where(aside.stage == project.stage(stage).pk, ~put_right.exists())
+        .order_by(aside.batch, aside.slot)
+    )
     with project.store.read() as connection:
-        return [
-            dict(row)
-            for row in connection.execute(query.where(columns.stage == project.stage(stage).pk)).mappings()
-        ]
+        return [dict(row) for row in connection.execute(query).mappings()]

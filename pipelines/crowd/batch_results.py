@@ -83,6 +83,8 @@ def _rows(path: Path, encoding: str | None) -> list[_Row]:
                 inputs[name] = cell.strip()
         if _key(facts["workerid"]) == "workerid":  # the header again, where two downloads were joined
             continue
+        if not facts["workerid"] and not "".join(answers.values()).strip():  # a total, or a note
+            continue
         try:
             rows.append(_Row(line, facts, inputs, answer_fields(answers), None, ""))
         except InputError as error:

@@ -75,7 +75,10 @@ def assert_make_aggregate_gives_the_right_labels(study, kind):
     labels = read_csv(study.folder / "out" / STAGE / "labels.csv")
     assert {(row["reason"], row["judgements"]) for row in labels} == {("majority", "2")}
     found = {row["item"]: row["label"] if kind == "choice" else json.loads(row["label"]) for row in labels}
-    assert found == {f"d{n}": right_answer(kind, ["odd" if n % 2 else "even"] * (n + 1)) for n in range(3)}
+    right = {f"d{n}": right_answer(kind, ["odd" if n % 2 else "even"] * (n + 1)) for n in range(3)}
+    if kind == "referents":  # a row for each span
+        right = {f"{item}:{span}": each["entities"] for item in right for span, each in right[item].items()}
+    assert found == right, found
 
 
 def enter(study, link):

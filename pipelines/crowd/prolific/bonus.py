@@ -1,7 +1,7 @@
 """Pays what the rewards leave owing. A bonus that may have been sent is never sent again by itself."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
@@ -99,11 +99,16 @@ def _pay(client: Client, book: Ledger, study: str, entries: list[Entry]) -> None
 
 
 def pay_bonuses(
-    project: Project, stage: str, *, at_least: Decimal = Decimal(0), confirm: Callable[[Bonuses], None]
+    project: Project,
+    stage: str,
+    *,
+    at_least: Decimal = Decimal(0),
+    skip: Sequence[str] = (),
+    confirm: Callable[[Bonuses], None],
 ) -> Bonuses:
     """Pays unless `confirm` raises. `at_least` raises the pay for finished work to that total.
 
-    The budget does not stop it, since the work is done.
+    Those in `skip` stay owed. The budget does not stop it, since the work is done.
     """
     at_least = from_cents(to_cents(at_least))
     with Client() as client, paying(project):
@@ -115,6 +120,9 @@ def pay_bonuses(
         for (study, _), theirs in by_person.items():
             by_study[study] += filter(None, (_due(client, book, match, theirs, at_least) for match in theirs))
 
+        skipped = {match.submission.id for match in found.named(skip)}
+        for entries in by_study.values():
+            entries[:] = [entry for entry in entries if entry.subject not in skipped]
         due, warnings = [entry for entries in by_study.values() for entry in entries], []
         if waiting := sum(match.submission.status == AWAITING for match in found.matches):
             warnings.append(f"submissions that get no bonus until they are approved or returned: {waiting}.")

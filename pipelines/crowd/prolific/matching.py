@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -15,6 +15,7 @@ from turnmark.pipelines.crowd.prolific.client import Client, Submission
 from turnmark.pipelines.crowd.prolific.studies import DRAFT, StageStudy, reconcile_studies
 from turnmark.pipelines.crowd.prolific.terms import MINIMUM_PER_HOUR, low_pay_warning
 from turnmark.pipelines.project.project import Project
+from turnmark.schemas.errors import NotFoundError
 from turnmark.schemas.pay import from_cents, to_cents
 
 AWAITING, APPROVED, REJECTED = "AWAITING REVIEW", "APPROVED", "REJECTED"
@@ -73,6 +74,20 @@ class Matches:
     matches: list[Match]
     warnings: list[str]
 
+    def named(self, names: Iterable[str]) -> list[Match]:
+        """By the id of a submission or of its participant."""
+        chosen = {}
+        for name in names:
+            key = name.strip().lower().removeprefix(f"{PROLIFIC}:")
+            theirs = [
+                m for m in self.matches if key in (m.submission.id.lower(), m.submission.participant.lower())
+            ]
+            if not theirs:
+                raise NotFoundError(f'no submission or participant of this stage has the id "{name}".')
+            match = max(theirs, key=lambda each: (each.work is not None, each.submission.status == AWAITING))
+            chosen[match.submission.id] = match
+        return list(chosen.values())
+
 
 def _verdict(
     each: StageStudy, submission: Submission, work: Participation | None, flag: str | None, by_bonus: bool
@@ -87,7 +102,7 @@ def _verdict(
     if status not in (AWAITING, *LEFT):
         return Verdict.UNKNOWN, status
     if by_bonus:
-        return Verdict.PAID_BY_BONUS, "had a bonus in place of the reward; approving would pay again"
+        return Verdict.PAID_BY_BONUS, "had a bonus for this work; approving pays the reward on top"
     if status in LEFT:
         if work and work.judged and outcome == "done":
             return Verdict.NO_CODE, f"{status.lower()}; `turnmark prolific bonus` pays the reward"

@@ -23,7 +23,7 @@ from turnmark.pipelines.crowd.rejections import exclude_once, lift_rejection
 from turnmark.pipelines.crowd.work import flagged_workers
 from turnmark.pipelines.project.project import Project
 from turnmark.pipelines.store.database import batches
-from turnmark.schemas.errors import InputError, NotFoundError, listing
+from turnmark.schemas.errors import InputError, listing
 
 CATEGORIES = (
     "TOO_QUICKLY", "TOO_SLOWLY", "FAILED_INSTRUCTIONS", "INCOMP_LONGITUDINAL", "FAILED_CHECK", "LOW_EFFORT",
@@ -51,20 +51,6 @@ def study_status(project: Project, stage: str) -> Matches:
     """Changes nothing on Prolific."""
     with Client() as client, paying(project):
         return _survey(project, client, Ledger(project), stage)
-
-
-def _named(found: Matches, names: Sequence[str]) -> list[Match]:
-    chosen = {}
-    for name in names:
-        key = name.strip().lower().removeprefix(f"{PROLIFIC}:")
-        theirs = [
-            m for m in found.matches if key in (m.submission.id.lower(), m.submission.participant.lower())
-        ]
-        if not theirs:
-            raise NotFoundError(f'no submission or participant of this stage has the id "{name}".')
-        match = max(theirs, key=lambda each: (each.work is not None, each.submission.status == AWAITING))
-        chosen[match.submission.id] = match
-    return list(chosen.values())
 
 
 def _approve_singly(client: Client, book: Ledger, match: Match) -> None:
@@ -102,7 +88,7 @@ def approve(
     with Client() as client, paying(project):
         book = Ledger(project)
         found = _survey(project, client, book, stage)
-        chosen = _named(found, names) if names else [m for m in found.matches if m.verdict == Verdict.FINE]
+        chosen = found.named(names) if names else [m for m in found.matches if m.verdict == Verdict.FINE]
         chosen = [match for match in chosen if match.verdict != Verdict.APPROVED]
         for match in chosen:
             if match.submission.status != AWAITING:
@@ -143,7 +129,7 @@ def reject(
         raise InputError(f"give --category {listing(each.lower() for each in CATEGORIES)}.")
     with Client() as client, paying(project):
         book = Ledger(project)
-        [match] = _named(_survey(project, client, book, stage), [name])
+        [match] = _survey(project, client, book, stage).named([name])
         status = match.submission.status
         if status == REJECTED:
             return match

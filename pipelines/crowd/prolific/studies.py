@@ -120,6 +120,11 @@ def _quote(project: Project, client: Client, book: Ledger, each: StageStudy) -> 
     warnings = [low_pay_warning(study.reward, terms.minutes, terms.currency, basis)]
     if is_local(terms.server):
         warnings.append(f"the study sends participants to {terms.server}, which only this machine reaches.")
+    channels = project.file.channels
+    if channels.prolific.workspace is None and "currency" not in channels.model_fields_set:
+        warnings.append(
+            "amounts are taken to be USD. If your Prolific workspace pays in GBP, set channels.currency."
+        )
     if budget is None:
         warnings.append("project.yaml sets no channels.budget, so nothing limits what is published.")
     if project.file.stage(each.panel.stage).crowd.stop_early:

@@ -11,16 +11,10 @@ FACTS = ["HITId", "Reward", "AssignmentId", "WorkerId", "AssignmentStatus", "Sub
 
 def results(path, columns, *rows):
     """A row is (worker, status, cells...). As in real downloads, rows stop before `Approve, Reject`."""
-    facts = lambda n, worker, status: [
-        f"H{n}",
-        "$0.25",
-        f"S{n}",
-        worker,
-        status,
-        "Tue Mar 03 14:05:09 PST 2020",
-        30,
-    ]  # noqa: E731
-    body = [[*facts(number, *row[:2]), *row[2:]] for number, row in enumerate(rows)]
+    body = [
+        [f"H{n}", "$0.25", f"S{n}", worker, status, "Tue Mar 03 14:05:09 PST 2020", 30, *cells]
+        for n, (worker, status, *cells) in enumerate(rows)
+    ]
     return write_csv(path / "results.csv", [*FACTS, *columns, "Approve", "Reject"], body)
 
 
@@ -128,6 +122,8 @@ def test_a_bad_answer_is_set_aside_and_can_be_put_right(study, tmp_path):
     write_csv(tmp_path / "aside.csv", list(aside[0]), [(aside[0] | {"label": "task"}).values()])
     made.run("import", "intent", tmp_path / "aside.csv")
     assert made.labels()["d1:1"]["label"] == "task"
+    listed = made.run("mturk", "set-aside", "intent").output
+    assert "d9:1" in listed and "d1:1" not in listed
 
 
 def test_items_are_found_by_their_text_and_a_wrong_file_stores_nothing(study, tmp_path):
@@ -192,8 +188,17 @@ def test_our_own_results_aggregate_without_the_project_and_without_the_checks(st
 
 @pytest.mark.parametrize(
     "sent",
-    ["", "{}", "7", "[1]", '[{"task": 0}]', '[{"task": 0, "value": "\\ud83d\\u0000"}]', '[{"task": [], "value": "chat"}]', "[" * 5000],
-)  # fmt: skip
+    [
+        "",
+        "{}",
+        "7",
+        "[1]",
+        '[{"task": 0}]',
+        '[{"task": 0, "value": "\\ud83d\\u0000"}]',
+        '[{"task": [], "value": "chat"}]',
+        "[" * 5000,
+    ],
+)
 def test_whatever_a_browser_sends_is_set_aside_not_lost(study, tmp_path, sent):
     made = study(items=1)
     good = '[{"task": 0, "value": "chat", "seconds": "NaN", "comment": 3}]'

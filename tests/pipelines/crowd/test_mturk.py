@@ -163,7 +163,7 @@ def test_a_failed_check_is_paid_and_its_items_are_published_again(study, mturk, 
         work(mturk, hit, f"AGOOD{number}")
     work(mturk, hit, "ABAD", lambda task: "task" if is_check(task) and honestly()(task) == "chat" else "chat")
     assert "nothing more" in call(made, "publish").output
-    assert "5 submitted" in call(made, "status").output
+    assert "submitted (5)" in call(made, "status").output
     call(made, "review")
     call(made, "publish")
 

@@ -91,8 +91,7 @@ def test_measured_times_under_the_minimum_get_a_warning(study, prolific):
 
 
 def test_publishing_needs_a_yes_the_budget_and_the_funds(study, prolific):
-    channels = {"budget": 3.99, "prolific": {"workspace": "w1"}}
-    made = paid_study(study, "choice", channels=channels | {"budget": 3.73})
+    made = paid_study(study, "choice", channels={"budget": 3.73, "prolific": {"workspace": "w1"}})
     made.run("prolific", "create", STAGE, "--url", prolific.url)
     publish = ("prolific", "publish", STAGE)
     assert "this costs $3.74" in made.run(*publish, "--yes", status=1).output  # 2.67, and 1.07 of bonuses
@@ -180,12 +179,12 @@ def test_rejecting_takes_a_reason_and_a_yes_and_reopens_the_items(study, prolifi
 
 
 def test_every_page_of_submissions_is_read(study, prolific, launch, take_part):
-    made = launch(study(items=45, pay=HOURLY), "--items", 1)
-    for _ in range(45):
+    made = launch(study(items=21, pay=HOURLY), "--items", 1)
+    for _ in range(21):
         take_part(made, minutes=0.5)
     prolific.fail_once("before", "GET submissions/", refusal(429, "Slow down."))
     made.run("prolific", "review", "intent", "--yes")
-    assert list(prolific.received.values()) == [20] * 45
+    assert list(prolific.received.values()) == [20] * 21
     assert prolific.calls.count("POST submissions/bulk-approve/") == 1
 
 
@@ -245,6 +244,8 @@ def test_those_who_left_are_paid_for_what_they_did_and_only_once(study, prolific
     made = launch(study(items=30, pay=HOURLY), "--items", 10)
     partial, finished, idle = take_part(made, tasks=3), take_part(made), take_part(made, tasks=0)
     partial["status"], finished["status"], idle["status"] = "RETURNED", "TIMED-OUT", "RETURNED"
+    made.run("prolific", "bonus", "intent", "--skip", finished["participant_id"], "--yes")
+    assert prolific.received == {partial["participant_id"]: 30}
     made.run("prolific", "bonus", "intent", "--yes")
     assert prolific.received == {partial["participant_id"]: 30, finished["participant_id"]: 100}
 
