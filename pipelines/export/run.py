@@ -122,8 +122,8 @@ def export(
         with atomic_folder(path, replace=not out) as folder:
             return Exported(path, export_convokit(selections, folder), unit)
     if format == "xlsx":
-        count, warnings = export_xlsx(selections[0], path)
-        return Exported(path, count, unit, warnings)
+        count, cuts = export_xlsx(selections[0], path)
+        return Exported(path, count, unit, cuts)
     if format == "conll":
         return Exported(path, export_conll(selections[0], path), unit)
     return Exported(path, export_csv(selections[0], path, judgements=judgements or worker is not None), unit)

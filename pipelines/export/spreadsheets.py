@@ -35,11 +35,11 @@ def _labels(selection: Selection) -> Table:
     question = selection.corpus.file.stage(selection.stage).question
     names = question.labels if question.kind == "choice" else []
     header = ["item", "dialogue", "split", "speaker", "text", "label", "reason", "judgements", "stopped"]
-    table = [[*header, *(f"votes_{name}" for name in names), "before", "after"]]
+    table: Table = [[*header, *(f"votes_{name}" for name in names), "before", "after"]]
     for row in selection.labels():
         turns, target = row["turns"], row["target"]
         if target is None:
-            said, context = {"speaker": None, "text": _spoken(turns)}, [None, None]
+            said, context = {"speaker": None, "text": _spoken(turns)}, ["", ""]
         else:
             said, context = turns[target], [_spoken(turns[:target]), _spoken(turns[target + 1 :])]
         votes = [vote["votes"] for vote in row["votes"]] if names else []

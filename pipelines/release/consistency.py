@@ -13,6 +13,7 @@ from turnmark.pipelines.release.splits import seeded_split
 from turnmark.schemas.dialogue import Dialogue
 from turnmark.schemas.errors import InputError
 from turnmark.schemas.item import Content
+from turnmark.schemas.questions.referents import ALL, NONE
 
 
 def _place(name: str, line: int) -> str:
@@ -86,10 +87,15 @@ def _dialogue_faults(corpus: Corpus) -> Iterator[str]:
             yield f"{_place('dialogues', line)}: views or meta are not those of a dialogue."
 
 
-def _fits(item: dict[str, Any], content: Content) -> bool:
-    turns, target = content["turns"], content["target"]
-    inside = all(span["start"] < span["end"] <= len(turns[span["turn"]]["text"]) for span in item["spans"])
-    return inside and (target is None or 0 <= target < len(turns))
+def _fits(item: dict[str, Any], content: Content, *, needs_spans: bool) -> bool:
+    turns, target, spans = content["turns"], content["target"], item["spans"]
+    sources = {ALL, NONE, *(span["id"] for span in spans if span["automatic"] is None)}
+    return (
+        (target is None or 0 <= target < len(turns))
+        and bool(spans) == needs_spans
+        and all(span["start"] < span["end"] <= len(turns[span["turn"]]["text"]) for span in spans)
+        and all(sources.issuperset((span["automatic"] or "").split()) for span in spans)
+    )
 
 
 def _answer_faults(corpus: Corpus, stage: str) -> Iterator[str]:
@@ -97,7 +103,7 @@ def _answer_faults(corpus: Corpus, stage: str) -> Iterator[str]:
     contents = {}
     for line, item in enumerate(corpus.rows(f"{stage}/items"), 1):
         try:
-            if _fits(item, content := corpus.content(item)):
+            if _fits(item, content := corpus.content(item), needs_spans=question.kind == "referents"):
                 contents[item["item"]] = content
                 continue
         except (LookupError, InputError):

@@ -53,7 +53,7 @@ def _platform_name(connection: sa.Connection, name: str) -> str:
 
 
 def _delete(connection: sa.Connection, project: Project, worker: sa.Row) -> tuple[int, int]:
-    """Returns how many judgements went, and how many items they and the leases were for."""
+    """Returns how many judgements of real work went, and how many items they and the leases were for."""
     touched = defaultdict(set)
     for table in (tables.judgements, tables.tasks):
         query = sa.select(tables.items.c.stage, tables.items.c.pk).join_from(table, tables.items)
@@ -62,18 +62,18 @@ def _delete(connection: sa.Connection, project: Project, worker: sa.Row) -> tupl
         ):
             touched[stage_pk].add(item)
     forget_worker(connection, worker.pk)
-    deleted = {}
+    judgements = tables.judgements.c
+    work = (judgements.worker == worker.pk) & (judgements.standing != tables.Standing.TEST)
+    deleted = connection.execute(tables.judgements.delete().where(work)).rowcount
     for table in reversed(tables.metadata.sorted_tables):
         for link in table.foreign_keys:
             if link.column.table is tables.workers:
-                deleted[table.name] = connection.execute(
-                    table.delete().where(link.parent == worker.pk)
-                ).rowcount
+                connection.execute(table.delete().where(link.parent == worker.pk)).rowcount
     connection.execute(tables.workers.delete().where(tables.workers.c.pk == worker.pk))
     connection.execute(tables.stages.update().values(stop_model=None))  # it was fitted to their answers too
     for stage in project.stages.values():
         refresh(connection, stage, touched[stage.pk])
-    return deleted[tables.judgements.name], sum(map(len, touched.values()))
+    return deleted, sum(map(len, touched.values()))
 
 
 def _purge(store: Store) -> None:
@@ -118,7 +118,7 @@ def _what_remains(project: Project, name: str, hidden: str) -> list[str]:
     lists = sorted((project.folder / layout.RELEASES).glob(f"[0-9]*/{layout.jsonl_path('workers')}"))
     if versions := [path.parents[1].name for path in lists if hidden.encode() in path.read_bytes()]:
         warnings.append(
-            f"Releases never change, so {listing(versions, last='and')} still hold their work, as {hidden}."
+            f"Releases never change, so their work stays in {listing(versions, last='and')}, as {hidden}."
         )
     if not project.store.is_sqlite:
         warnings.append("PostgreSQL keeps deleted rows in its files until VACUUM FULL, and in archived logs.")

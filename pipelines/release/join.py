@@ -39,8 +39,8 @@ def _read(logs: Sequence[Path], wanted: list[str]) -> Iterator[dict[str, Any]]:
 def _matching(corpus: Corpus, logs: Sequence[Path]) -> dict[str, dict[str, Any]]:
     """The dialogue for each id of the release, whose turns have the hash that it states."""
     released = defaultdict(list)
-    for dialogue, turn in corpus.turn_rows:
-        released[dialogue].append(turn)
+    for name, turn in corpus.turn_rows:
+        released[name].append(turn)
     found, differing = {}, set()
     for dialogue in _read(logs, list(corpus.dialogue_rows)):
         name, turns = dialogue["id"], dialogue["turns"]

@@ -49,10 +49,12 @@ def file_faults(folder: Path, manifest: Manifest, *, extra: bool = True) -> Iter
     present = set(layout.files_in(folder))
     for name in sorted(present | manifest.files.keys()):
         path, entry = folder / name, manifest.files.get(name)
+        if name in present and not path.is_file():
+            raise DamagedReleaseError(f"{path}: this is not an ordinary file.")
         if entry is None:
             if extra or name.endswith(".jsonl"):
                 yield f"{name}: this file is not in the manifest."
-        elif name not in present or not path.is_file():
+        elif name not in present:
             yield f"{name}: this file is missing."
         elif path.stat().st_size != entry.bytes or layout.sha256_of(path) != entry.sha256:
             yield f"{name}: its SHA-256 or size is not the manifest's, so the file was changed."

@@ -85,7 +85,7 @@ class _ProjectSource(Source):
 
     def splits(self) -> dict[str, str]:
         with self._project.store.read() as connection:
-            rows = connection.execute(sa.select(tables.dialogues.c["id", "split"]))
+            rows = connection.execute(sa.select(*tables.dialogues.c["id", "split"]))
             return {
                 name: own_split(split) or seeded_split(name, self.file.corpus.splits) for name, split in rows
             }

@@ -24,6 +24,7 @@ from turnmark.schemas.errors import InputError
 from turnmark.schemas.release import TABLES, Coefficient, Manifest, Summary
 
 _EXACT = 1e-9
+_ROUNDING = 1e-5  # a bootstrap's sums may differ this much between processors
 _RESAMPLING = 0.25  # of an interval's width: how far a bound may move when other resamples are drawn
 _NEEDS_TEXT = ("start_", "end_")  # agreement on tokens
 
@@ -83,7 +84,7 @@ def _coefficient_faults(
     name: str, stated: Coefficient, derived: Coefficient, same_draws: bool
 ) -> Iterator[str]:
     width = 0.0 if derived.low is None or derived.high is None else derived.high - derived.low
-    slack = _EXACT if same_draws else _EXACT + _RESAMPLING * width
+    slack = _ROUNDING if same_draws else _ROUNDING + _RESAMPLING * width
     for part, tolerance in [("value", _EXACT), ("n", 0), ("low", slack), ("high", slack)]:
         one, other = getattr(stated, part), getattr(derived, part)
         if not _near(one, other, tolerance):

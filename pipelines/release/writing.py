@@ -65,7 +65,7 @@ def parquet_twins(name: str, table: pa.Table) -> dict[str, pa.Table]:
 def project_yaml(file: ProjectFile, *, defaults: bool = True) -> str:
     """With `defaults`, settings are spelled out, so that a later change of one cannot change the labels."""
     options: dict[str, Any] = {"mode": "json", "by_alias": True, "exclude_none": True}
-    fields = {"format": file.format} | file.model_dump(
+    fields: dict[str, Any] = {"format": file.format} | file.model_dump(
         **options, exclude_defaults=not defaults, exclude={"channels"}
     )
     for name, stage in file.stages.items():

@@ -24,7 +24,7 @@ def worked(study):
 def test_their_items_return_to_the_pool_and_their_link_dies(worked):
     assert worked.status()["complete"] == 3
     output = worked.run("forget", NAME.upper()).output
-    assert "deleted 4 judgements, on 6 items" in output and "still names them as the senior" in output
+    assert "deleted 3 judgements, on 6 items" in output and "still names them as the senior" in output
     assert worked.status() == {"items": 6, "judgements": 6, "complete": 0}
     worked.leaver.call("me", status=401)
     worked.worker("successor").finish(honestly())
@@ -55,7 +55,7 @@ def test_it_is_logged_under_the_pseudonym_and_later_versions_lack_them(worked):
     output = worked.run("forget", NAME).output
     ((detail,),) = worked.sql("SELECT detail FROM events WHERE action = 'forget'")
     hidden = json.loads(detail)["pseudonym"]
-    assert f"1.0.0 still hold their work, as {hidden}" in output
+    assert f"their work stays in 1.0.0, as {hidden}" in output
     worked.run("release", "2.0.0", "--allow-pending")
     before, after = (
         {row["worker"] for row in read_rows(worked.folder / "releases" / v, "workers")}
