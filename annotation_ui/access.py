@@ -9,15 +9,17 @@ from flask import current_app, request
 
 from turnmark.pipelines.annotate.links import WORKER
 from turnmark.pipelines.project.project import Project
+from turnmark.pipelines.store.prepared import Prepared, Row
 from turnmark.pipelines.store.tables import tokens, workers
 from turnmark.pipelines.store.workers import token_digest
 
-_WORKER = (
+_BEARER = (
     sa.select(workers)
     .join_from(tokens, workers)
     .where(tokens.c.digest == sa.bindparam("digest"), tokens.c.purpose == WORKER)
 )
-_WORKER_LOCKED = _WORKER.with_for_update(of=workers, key_share=True)
+_WORKER = Prepared(_BEARER)
+_WORKER_LOCKED = Prepared(_BEARER.with_for_update(of=workers, key_share=True))
 
 
 class ApiError(Exception):
@@ -46,9 +48,9 @@ def bearer_token() -> str:
     return str(token.strip())
 
 
-def find_bearer(connection: sa.Connection, token: str, *, lock: bool = False) -> sa.Row:
+def find_bearer(connection: sa.Connection, token: str, *, lock: bool = False) -> Row:
     """The worker with this token. With `lock`, their other requests wait until the transaction ends."""
-    worker = connection.execute(_WORKER_LOCKED if lock else _WORKER, {"digest": token_digest(token)}).first()
+    worker = (_WORKER_LOCKED if lock else _WORKER).first(connection, digest=token_digest(token))
     if worker is None:
         raise bad_token()
     return worker

@@ -11,6 +11,7 @@ from turnmark.pipelines.annotate.adjudication import decide
 from turnmark.pipelines.annotate.exclusions import covering
 from turnmark.pipelines.annotate.pages import ADJUDICATION, close_page, resume_page
 from turnmark.pipelines.annotate.places import refresh
+from turnmark.pipelines.store.prepared import Prepared, Row
 from turnmark.pipelines.store.tables import (
     PageState,
     Role,
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 _me: Any = sa.bindparam("me")
 _stage: Any = sa.bindparam("in_stage")
 _sibling = tasks.alias()
-_TASK = (
+_TASK = Prepared(
     sa.select(
         *tasks.c["pk", "item", "page", "state", "seq", "suggested"],
         pages.c.state.label("page_state"),
@@ -61,18 +62,18 @@ _TASK = (
     )
     .where(tasks.c.pk == sa.bindparam("task"), tasks.c.worker == _me, pages.c.stage == _stage)
 )
-_SET_TASK = tasks.update().where(tasks.c.pk == sa.bindparam("task"))
-_ADD = judgements.insert()
-_SUPERSEDE = (
+_SET_TASK = Prepared(tasks.update().where(tasks.c.pk == sa.bindparam("task")))
+_ADD = Prepared(judgements.insert().inline())
+_SUPERSEDE = Prepared(
     judgements.update().where(judgements.c.pk == sa.bindparam("old")).values(standing=Standing.SUPERSEDED)
 )
-_COUNT_ONE = (
+_COUNT_ONE = Prepared(
     items.update()
     .where(items.c.pk == sa.bindparam("item"), items.c.counted + 1 < items.c.target)
     .where(2 * (items.c.counted + 1) <= items.c.target)
     .values(counted=items.c.counted + 1)
 )
-_TALLY = (
+_TALLY = Prepared(
     enrolments.update()
     .where(enrolments.c.worker == _me, enrolments.c.stage == _stage)
     .values(
@@ -80,14 +81,16 @@ _TALLY = (
         judged=enrolments.c.judged + sa.bindparam("work"),
     )
 )
-_RENEW = pages.update().where(pages.c.worker == _me, pages.c.stage == _stage, pages.c.state == PageState.OPEN)
+_RENEW = Prepared(
+    pages.update().where(pages.c.worker == _me, pages.c.stage == _stage, pages.c.state == PageState.OPEN)
+)
 
 
 def store_answers(
     connection: sa.Connection,
     project: "Project",
     stage: "OpenStage",
-    worker: sa.Row,
+    worker: Row,
     answers: Sequence[Answer],
 ) -> list[dict[str, Any]]:
     """Returns the feedback on those that are training tasks. The worker's row must be locked.
@@ -115,10 +118,10 @@ def store_answers(
     return feedback
 
 
-def _task(connection: sa.Connection, place: dict[str, int], task_id: int | str) -> sa.Row:
+def _task(connection: sa.Connection, place: dict[str, int], task_id: int | str) -> Row:
     digits = str(task_id)
     is_number = digits.isascii() and digits.isdigit() and len(digits) < 19
-    task = connection.execute(_TASK, {**place, "task": int(digits)}).first() if is_number else None
+    task = _TASK.first(connection, **place, task=int(digits)) if is_number else None
     if task is None:
         raise NotFoundError(f"you have no task {digits[:40]} in this stage.")
     return task
@@ -128,8 +131,8 @@ def _store(
     connection: sa.Connection,
     project: "Project",
     stage: "OpenStage",
-    worker: sa.Row,
-    task: sa.Row,
+    worker: Row,
+    task: Row,
     answer: Answer,
     label: str | None,
 ) -> None:
@@ -139,7 +142,7 @@ def _store(
     state = TaskState.SKIPPED if label is None else TaskState.ANSWERED
     seq = task.seq if answer.seq is None else answer.seq
     skip_comment = (answer.comment or None) if label is None else None
-    connection.execute(_SET_TASK, {"task": task.pk, "state": state, "seq": seq, "comment": skip_comment})
+    _SET_TASK.run(connection, task=task.pk, state=state, seq=seq, comment=skip_comment)
 
     judged = 0
     if task.phase == ADJUDICATION:
@@ -150,13 +153,13 @@ def _store(
         if task.expected is None:
             judged = (label is not None) - (task.state == TaskState.ANSWERED)
     if first or judged:
-        connection.execute(_TALLY, {**place, "tasks": int(first), "work": judged})
+        _TALLY.run(connection, **place, tasks=int(first), work=judged)
 
     if task.page_state != PageState.OPEN:
         return
     lease_seconds = stage.spec.crowd.lease_seconds
     if task.expires < now + 0.99 * lease_seconds:  # an answer renews the lease; the slack saves most writes
-        connection.execute(_RENEW, {**place, "expires": now + lease_seconds})
+        _RENEW.run(connection, **place, expires=now + lease_seconds)
     if not task.others_open:
         close_page(connection, project, stage, task.page)
 
@@ -164,8 +167,8 @@ def _store(
 def _judge(
     connection: sa.Connection,
     stage: "OpenStage",
-    worker: sa.Row,
-    task: sa.Row,
+    worker: Row,
+    task: Row,
     answer: Answer,
     label: str | None,
 ) -> None:
@@ -174,25 +177,23 @@ def _judge(
     if replaces and (label, comment) == (task.label, task.comment) and task.state != TaskState.OPEN:
         return
     if replaces:
-        connection.execute(_SUPERSEDE, {"old": task.earlier})
+        _SUPERSEDE.run(connection, old=task.earlier)
     standing = _standing(task)
     if label is not None:
-        connection.execute(
-            _ADD,
-            {
-                "stage": stage.pk,
-                "item": task.item,
-                "worker": worker.pk,
-                "page": task.page,
-                "label": label,
-                "standing": standing,
-                "exclusion": task.exclusion,
-                "seconds": answer.seconds,
-                "comment": comment,
-                "question_version": stage.version,
-                "suggested": task.suggested,
-                "created": time.time(),
-            },
+        _ADD.run(
+            connection,
+            stage=stage.pk,
+            item=task.item,
+            worker=worker.pk,
+            page=task.page,
+            label=label,
+            standing=standing,
+            exclusion=task.exclusion,
+            seconds=answer.seconds,
+            comment=comment,
+            question_version=stage.version,
+            suggested=task.suggested,
+            created=time.time(),
         )
     if standing == Standing.TEST:
         return
@@ -201,12 +202,12 @@ def _judge(
         if standing == Standing.HELD:
             return
         plain = standing == Standing.COUNTED and not stage.spec.crowd.stop_early
-        if plain and connection.execute(_COUNT_ONE, {"item": task.item}).rowcount:
+        if plain and _COUNT_ONE.run(connection, item=task.item):
             return
     refresh(connection, stage, [task.item])
 
 
-def _standing(task: sa.Row) -> Standing:
+def _standing(task: Row) -> Standing:
     if task.expected is not None:
         return Standing.TEST
     if task.earlier is not None:

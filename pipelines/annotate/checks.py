@@ -5,23 +5,24 @@ from collections import Counter
 
 import sqlalchemy as sa
 
+from turnmark.pipelines.store.prepared import Prepared, Row
 from turnmark.pipelines.store.tables import Role, items, tasks
 
 _random = random.SystemRandom()
 _times = sa.select(sa.func.count()).where(tasks.c.item == items.c.pk, tasks.c.worker == sa.bindparam("me"))
-_KNOWN = (
+_KNOWN = Prepared(
     sa.select(*items.c["pk", "expected", "suggestion"], _times.scalar_subquery().label("times"))
     .where(items.c.stage == sa.bindparam("in_stage"), items.c.expected.is_not(None))
     .where(items.c.role == sa.bindparam("role"))
 )
 
 
-def known_items(connection: sa.Connection, stage: int, worker: int, role: Role) -> list[sa.Row]:
+def known_items(connection: sa.Connection, stage: int, worker: int, role: Role) -> list[Row]:
     """A stage's items of one role, each with the `times` that this worker was given it."""
-    return list(connection.execute(_KNOWN, {"in_stage": stage, "me": worker, "role": role}))
+    return _KNOWN.all(connection, in_stage=stage, me=worker, role=role)
 
 
-def choose_check(checks: list[sa.Row]) -> sa.Row:
+def choose_check(checks: list[Row]) -> Row:
     """One that the worker has met least often; among those, one of the label that they have met least."""
     met: Counter[str] = Counter()
     for check in checks:
@@ -29,6 +30,6 @@ def choose_check(checks: list[sa.Row]) -> sa.Row:
     return min(checks, key=lambda check: (check.times, met[check.expected], _random.random()))
 
 
-def hide(check: sa.Row, among: list[sa.Row]) -> list[sa.Row]:
+def hide(check: Row, among: list[Row]) -> list[Row]:
     place = _random.randint(0, len(among))
     return [*among[:place], check, *among[place:]]

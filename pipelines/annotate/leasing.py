@@ -12,6 +12,7 @@ from turnmark.pipelines.annotate.checks import choose_check, hide, known_items
 from turnmark.pipelines.annotate.exclusions import covering
 from turnmark.pipelines.annotate.links import PANEL
 from turnmark.pipelines.annotate.pages import ADJUDICATION, expire_pages, resume_page
+from turnmark.pipelines.store.prepared import Prepared, Row, among
 from turnmark.pipelines.store.tables import (
     PageState,
     Role,
@@ -33,10 +34,11 @@ _stage: Any = sa.bindparam("in_stage")
 _mine = (pages.c.worker == _me) & (pages.c.stage == _stage)
 _enrolled = (enrolments.c.worker == _me) & (enrolments.c.stage == _stage)
 
-_ENROLMENT = sa.select(enrolments, covering(_me, stage=_stage).label("exclusion")).where(_enrolled)
-_MOVE_CURSOR = enrolments.update().where(_enrolled)
-_LAPSED = sa.select(pages.c.pk).where(_mine, pages.c.state == PageState.LAPSED)
-_OPEN_TASKS = (
+_ENROLMENT = Prepared(sa.select(enrolments, covering(_me, stage=_stage).label("exclusion")).where(_enrolled))
+_ENROL = Prepared(enrolments.insert())
+_MOVE_CURSOR = Prepared(enrolments.update().where(_enrolled))
+_LAPSED = Prepared(sa.select(pages.c.pk).where(_mine, pages.c.state == PageState.LAPSED))
+_OPEN_TASKS = Prepared(
     sa.select(
         *tasks.c["pk", "page", "suggested"], pages.c.phase, *items.c["content", "suggestion", "expected"]
     )
@@ -44,14 +46,15 @@ _OPEN_TASKS = (
     .where(_mine, pages.c.state == PageState.OPEN, tasks.c.state == TaskState.OPEN)
     .order_by(tasks.c.page, tasks.c.pk)
 )
-_pks: Any = sa.bindparam("pks", expanding=True)
-_TAKE_PLACES = items.update().where(items.c.pk.in_(_pks)).values(wanted=items.c.wanted - 1)
-_EXPIRED = sa.select(tasks.c.item, tasks.c.pk).where(
-    tasks.c.item.in_(_pks), tasks.c.worker == _me, tasks.c.state == TaskState.EXPIRED
+_TAKE_PLACES = Prepared(items.update().where(among(items.c.pk, "pks")).values(wanted=items.c.wanted - 1))
+_EXPIRED = Prepared(
+    sa.select(tasks.c.item, tasks.c.pk).where(
+        among(tasks.c.item, "pks"), tasks.c.worker == _me, tasks.c.state == TaskState.EXPIRED
+    )
 )
-_ANY_ITEM = sa.select(items.c.pk).where(items.c.stage == _stage, items.c.role == Role.WORK).limit(1)
-_NEW_PAGE = pages.insert().returning(pages.c.pk)
-_NEW_TASKS = tasks.insert()
+_ANY_ITEM = Prepared(sa.select(items.c.pk).where(items.c.stage == _stage, items.c.role == Role.WORK).limit(1))
+_NEW_PAGE = Prepared(pages.insert().returning(pages.c.pk))
+_NEW_TASKS = Prepared(tasks.insert().inline())
 
 
 @dataclass(frozen=True)
@@ -69,17 +72,17 @@ class Offer:
         return self.state not in ("working", "waiting", "consent")
 
 
-def enrol(connection: sa.Connection, stage: int, worker: int) -> sa.Row:
+def enrol(connection: sa.Connection, stage: int, worker: int) -> Row:
     """The worker's enrolment in the stage, with the `exclusion` that covers all their work there, if any."""
     place = {"me": worker, "in_stage": stage}
-    row = connection.execute(_ENROLMENT, place).first()
+    row = _ENROLMENT.first(connection, **place)
     if row is None:
-        connection.execute(enrolments.insert().values(worker=worker, stage=stage))
-        row = connection.execute(_ENROLMENT, place).one()
+        _ENROL.run(connection, worker=worker, stage=stage)
+        row = _ENROLMENT.first(connection, **place)
     return row
 
 
-def barrier(project: "Project", worker: sa.Row, enrolment: sa.Row | None = None) -> str | None:
+def barrier(project: "Project", worker: Row, enrolment: Row | None = None) -> str | None:
     """The state that keeps a worker from work, if there is one."""
     if worker.state != WorkerState.ACTIVE:
         return str(worker.state)
@@ -95,7 +98,7 @@ def barrier(project: "Project", worker: sa.Row, enrolment: sa.Row | None = None)
 
 
 def offer_tasks(
-    connection: sa.Connection, project: "Project", stage: "OpenStage", worker: sa.Row, *, ahead: int = 0
+    connection: sa.Connection, project: "Project", stage: "OpenStage", worker: Row, *, ahead: int = 0
 ) -> Offer:
     """The worker's open tasks, after leasing pages until they hold `1 + ahead`. Their row must be locked."""
     expire_pages(connection, project)
@@ -103,14 +106,14 @@ def offer_tasks(
     if state := barrier(project, worker, enrolment):
         return Offer(state, answered=enrolment.answered)
     place = {"me": worker.pk, "in_stage": stage.pk}
-    for page in connection.scalars(_LAPSED, place).all():
-        resume_page(connection, stage, page)
+    for page in _LAPSED.all(connection, **place):
+        resume_page(connection, stage, page.pk)
 
     crowd = stage.spec.crowd
     cap = min((cap for cap in (crowd.max_per_worker, enrolment.quota) if cap is not None), default=None)
     cursor = enrolment.cursor
     while True:
-        held = connection.execute(_OPEN_TASKS, place).all()
+        held = _OPEN_TASKS.all(connection, **place)
         room = None
         if cap is not None:
             room = max(
@@ -126,7 +129,7 @@ def offer_tasks(
             break
         cursor = max(cursor, reached)
     if cursor != enrolment.cursor:
-        connection.execute(_MOVE_CURSOR, {**place, "cursor": cursor})
+        _MOVE_CURSOR.run(connection, **place, cursor=cursor)
 
     if not held:
         waiting = room != 0 and queue.may_come_back(connection, stage.pk, worker.pk)
@@ -136,18 +139,18 @@ def offer_tasks(
     return Offer("working", [_shown(task, stage) for task in held], enrolment.answered, left)
 
 
-def stage_overview(connection: sa.Connection, project: "Project", worker: sa.Row) -> list[dict[str, Any]]:
+def stage_overview(connection: sa.Connection, project: "Project", worker: Row) -> list[dict[str, Any]]:
     """The stages that a worker can choose from. One is `open` if it holds work for them now."""
     overview = []
     for stage in project.stages.values():
         place = {"me": worker.pk, "in_stage": stage.pk}
-        enrolment = connection.execute(_ENROLMENT, place).first()
+        enrolment = _ENROLMENT.first(connection, **place)
         if worker.channel == PANEL and (enrolment is None or enrolment.quota is None):
             continue
-        if connection.scalar(_ANY_ITEM, place) is None:
+        if _ANY_ITEM.first(connection, in_stage=stage.pk) is None:
             continue
         has_work = (
-            connection.execute(_OPEN_TASKS, place).first() is not None
+            _OPEN_TASKS.first(connection, **place) is not None
             or queue.any_free(connection, stage.pk, worker.pk)
             or (_is_senior(stage, worker) and queue.any_split(connection, stage.pk, worker.pk))
         )
@@ -165,7 +168,7 @@ def stage_overview(connection: sa.Connection, project: "Project", worker: sa.Row
     return overview
 
 
-def _is_senior(stage: "OpenStage", worker: sa.Row) -> bool:
+def _is_senior(stage: "OpenStage", worker: Row) -> bool:
     decide = stage.spec.decide
     return (
         decide.split_label is None
@@ -179,7 +182,7 @@ def _with_checks(work: int, stage: "OpenStage") -> int:
     return work + (-(-work // (crowd.page_size - 1)) if crowd.checks else 0)
 
 
-def _shown(task: sa.Row, stage: "OpenStage") -> dict[str, Any]:
+def _shown(task: Row, stage: "OpenStage") -> dict[str, Any]:
     item = shown_to_workers(orjson.loads(task.content))
     shown = {"id": task.pk, "page": task.page, "phase": task.phase, "item": item}
     if task.suggested and task.suggestion is not None:
@@ -187,7 +190,7 @@ def _shown(task: sa.Row, stage: "OpenStage") -> dict[str, Any]:
     return shown
 
 
-def _lease_test(connection: sa.Connection, stage: "OpenStage", enrolment: sa.Row) -> bool:
+def _lease_test(connection: sa.Connection, stage: "OpenStage", enrolment: Row) -> bool:
     crowd = stage.spec.crowd
     if crowd.training and not enrolment.trained:
         role = Role.TRAINING
@@ -201,7 +204,7 @@ def _lease_test(connection: sa.Connection, stage: "OpenStage", enrolment: sa.Row
     return bool(known)
 
 
-def _lease_splits(connection: sa.Connection, stage: "OpenStage", worker: sa.Row) -> bool:
+def _lease_splits(connection: sa.Connection, stage: "OpenStage", worker: Row) -> bool:
     """The senior worker settles what others disagreed on. Those answers are decisions, not judgements."""
     if not _is_senior(stage, worker):
         return False
@@ -222,7 +225,7 @@ def _lease_work(
     work = queue.free_items(connection, stage.pk, worker, cursor, min(size - bool(checks), room or size))
     if not work:
         return None
-    connection.execute(_TAKE_PLACES, {"pks": [row.pk for row in work]})
+    _TAKE_PLACES.run(connection, pks=[row.pk for row in work])
     page = hide(choose_check(checks), work) if checks else work
     _open_page(connection, stage, worker, Role.WORK, page, checked=bool(checks))
     return int(max(row.position for row in work))
@@ -233,18 +236,16 @@ def _open_page(
     stage: "OpenStage",
     worker: int,
     phase: str,
-    rows: list[sa.Row],
+    rows: list[Row],
     *,
     checked: bool = False,
 ) -> None:
     now = time.time()
     page = {"worker": worker, "stage": stage.pk, "phase": phase, "checked": checked, "created": now}
-    page_pk = connection.execute(
-        _NEW_PAGE, {**page, "expires": now + stage.spec.crowd.lease_seconds}
-    ).scalar_one()
+    page_pk = _NEW_PAGE.first(connection, **page, expires=now + stage.spec.crowd.lease_seconds).pk
     # A task that expired keeps its id, so that an answer which was waiting in a browser still finds it.
     work = [row.pk for row in rows if "expected" not in row._fields]
-    expired = {row.item: row.pk for row in connection.execute(_EXPIRED, {"pks": work, "me": worker})}
+    expired = {row.item: row.pk for row in _EXPIRED.all(connection, pks=work, me=worker)}
     if expired:
         moved = tasks.update().where(tasks.c.pk.in_(expired.values()))
         connection.execute(moved.values(page=page_pk, state=TaskState.OPEN))
@@ -259,5 +260,4 @@ def _open_page(
         for row in rows
         if row.pk not in expired
     ]
-    if new:
-        connection.execute(_NEW_TASKS, new)
+    _NEW_TASKS.run_each(connection, new)

@@ -9,6 +9,7 @@ from turnmark.pipelines.annotate.exclusions import FAILED_CHECK, exclude
 from turnmark.pipelines.annotate.places import refresh
 from turnmark.pipelines.store.database import insert_new
 from turnmark.pipelines.store.events import log_event
+from turnmark.pipelines.store.prepared import Prepared, Row
 from turnmark.pipelines.store.tables import (
     PageState,
     Role,
@@ -28,9 +29,9 @@ if TYPE_CHECKING:
 
 ADJUDICATION = "adjudication"  # a phase; the others are named like the roles of their items
 
-_SET_STATE = pages.update().where(pages.c.pk == sa.bindparam("page"))
-_PAGE = sa.select(pages).where(pages.c.pk == sa.bindparam("page"))
-_TASKS = (
+_SET_STATE = Prepared(pages.update().where(pages.c.pk == sa.bindparam("page")))
+_PAGE = Prepared(sa.select(pages).where(pages.c.pk == sa.bindparam("page")))
+_TASKS = Prepared(
     sa.select(*tasks.c["pk", "item", "state"], items.c.expected, judgements.c.label)
     .join_from(tasks, items)
     .outerjoin(
@@ -42,13 +43,15 @@ _TASKS = (
     )
     .where(tasks.c.page == sa.bindparam("page"))
 )
-_RESTAND = judgements.update().where(
-    judgements.c.worker == sa.bindparam("of"),
-    judgements.c.page == sa.bindparam("on"),
-    judgements.c.standing == sa.bindparam("was"),
+_RESTAND = Prepared(
+    judgements.update().where(
+        judgements.c.worker == sa.bindparam("of"),
+        judgements.c.page == sa.bindparam("on"),
+        judgements.c.standing == sa.bindparam("was"),
+    )
 )
 # A page's worker is locked like one who is being served, and passed over if they are.
-_DUE = (
+_DUE = Prepared(
     sa.select(pages.c.pk, pages.c.stage)
     .join_from(pages, workers)
     .where(pages.c.state == PageState.OPEN, pages.c.expires < sa.bindparam("now"))
@@ -58,16 +61,16 @@ _DUE = (
 )
 
 
-def _restand(connection: sa.Connection, page: sa.Row, was: Standing, standing: Standing) -> None:
-    connection.execute(_RESTAND, {"of": page.worker, "on": page.pk, "was": was, "standing": standing})
+def _restand(connection: sa.Connection, page: Row, was: Standing, standing: Standing) -> None:
+    _RESTAND.run(connection, of=page.worker, on=page.pk, was=was, standing=standing)
 
 
 def close_page(connection: sa.Connection, project: "Project", stage: "OpenStage", page_pk: int) -> None:
     """Ends an open page. Tasks that are still open expire, and the page is graded if its check was seen."""
-    page = connection.execute(_PAGE, {"page": page_pk}).one()
+    page = _PAGE.first(connection, page=page_pk)
     if page.state != PageState.OPEN:
         return
-    rows = connection.execute(_TASKS, {"page": page_pk}).all()
+    rows = _TASKS.all(connection, page=page_pk)
     unanswered = [row for row in rows if row.state == TaskState.OPEN]
     if unanswered:
         expire = tasks.update().where(tasks.c.pk.in_([row.pk for row in unanswered]))
@@ -88,7 +91,7 @@ def close_page(connection: sa.Connection, project: "Project", stage: "OpenStage"
         _restand(connection, page, Standing.HELD, Standing.COUNTED)
     else:
         state = PageState.CLOSED
-    connection.execute(_SET_STATE, {"page": page_pk, "state": state})
+    _SET_STATE.run(connection, page=page_pk, state=state)
     if state == PageState.FAILED and page.checked:
         exclude(connection, project, page.worker, cause=FAILED_CHECK, stage=stage.pk, page=page.pk)
         count_failure(connection, project, stage, page.worker)
@@ -96,7 +99,7 @@ def close_page(connection: sa.Connection, project: "Project", stage: "OpenStage"
         refresh(connection, stage, [row.item for row in work])
 
 
-def _end_test(connection: sa.Connection, stage: "OpenStage", page: sa.Row, share_right: float) -> PageState:
+def _end_test(connection: sa.Connection, stage: "OpenStage", page: Row, share_right: float) -> PageState:
     enrolment = enrolments.update().where(enrolments.c.worker == page.worker, enrolments.c.stage == stage.pk)
     test = stage.spec.crowd.qualification
     if page.phase == Role.TRAINING:
@@ -137,20 +140,20 @@ def withdraw_pages(
 def expire_pages(connection: sa.Connection, project: "Project") -> None:
     """Returns the places of overdue pages to the pool. It takes the oldest few, to keep a request short."""
     stages = {stage.pk: stage for stage in project.stages.values()}
-    for page in connection.execute(_DUE, {"now": time.time()}).all():
+    for page in _DUE.all(connection, now=time.time()):
         if page.stage in stages:
             close_page(connection, project, stages[page.stage], page.pk)
         else:  # its stage has left the project file; look again later
-            connection.execute(_SET_STATE, {"page": page.pk, "expires": time.time() + 3600})
+            _SET_STATE.run(connection, page=page.pk, expires=time.time() + 3600)
 
 
 def resume_page(connection: sa.Connection, stage: "OpenStage", page_pk: int) -> None:
     """Gives a lapsed page back to its worker, with the places that nobody has taken since."""
-    page = connection.execute(_PAGE, {"page": page_pk}).one()
+    page = _PAGE.first(connection, page=page_pk)
     expires = time.time() + stage.spec.crowd.lease_seconds
-    connection.execute(_SET_STATE, {"page": page_pk, "state": PageState.OPEN, "expires": expires})
+    _SET_STATE.run(connection, page=page_pk, state=PageState.OPEN, expires=expires)
     _restand(connection, page, Standing.LAPSED, Standing.LATE)
-    rows = connection.execute(_TASKS, {"page": page_pk}).all()
+    rows = _TASKS.all(connection, page=page_pk)
     refresh(connection, stage, [row.item for row in rows])
     expired = [row for row in rows if row.state == TaskState.EXPIRED]
     take = items.update().where(items.c.pk.in_([row.item for row in expired]), items.c.wanted > 0)

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from turnmark.pipelines.annotate.stopping import Need, stopping_rule
 from turnmark.pipelines.store.database import batches
+from turnmark.pipelines.store.prepared import Prepared, among
 from turnmark.pipelines.store.tables import (
     PageState,
     Role,
@@ -32,27 +33,32 @@ if TYPE_CHECKING:
 _SHARE_STEPS = 10_000
 _LEASED = "leased"
 _DERIVED = ("wanted", "counted", "split", "stopped", "estimate")
-_pks: Any = sa.bindparam("pks", expanding=True)
 
-_ITEMS = (
+_ITEMS = Prepared(
     sa.select(*items.c["pk", "role", "target", "full"], *items.c[_DERIVED])
-    .where(items.c.pk.in_(_pks), items.c.expected.is_(None))
+    .where(among(items.c.pk, "pks"), items.c.expected.is_(None))
     .order_by(items.c.pk)
     .with_for_update(key_share=True)
 )
 # One statement, so that a task that turns into a judgement meanwhile is seen exactly once.
-_HOLDERS = sa.union_all(
-    sa.select(*judgements.c["item", "pk", "worker", "label", "standing"], pages.c.state, pages.c.checked)
-    .select_from(judgements.join(workers).outerjoin(pages, judgements.c.page == pages.c.pk))
-    .where(judgements.c.item.in_(_pks), judgements.c.exclusion.is_(None), workers.c.kind != WorkerKind.MODEL),
-    sa.select(
-        *tasks.c["item", "pk", "worker"], sa.null(), sa.literal(_LEASED), pages.c.state, pages.c.checked
+_HOLDERS = Prepared(
+    sa.union_all(
+        sa.select(*judgements.c["item", "pk", "worker", "label", "standing"], pages.c.state, pages.c.checked)
+        .select_from(judgements.join(workers).outerjoin(pages, judgements.c.page == pages.c.pk))
+        .where(
+            among(judgements.c.item, "pks"),
+            judgements.c.exclusion.is_(None),
+            workers.c.kind != WorkerKind.MODEL,
+        ),
+        sa.select(
+            *tasks.c["item", "pk", "worker"], sa.null(), sa.literal(_LEASED), pages.c.state, pages.c.checked
+        )
+        .join_from(tasks, pages)
+        .where(among(tasks.c.item, "pks"), tasks.c.state == TaskState.OPEN, pages.c.phase == Role.WORK),
     )
-    .join_from(tasks, pages)
-    .where(tasks.c.item.in_(_pks), tasks.c.state == TaskState.OPEN, pages.c.phase == Role.WORK),
 )
-_SAVE = items.update().where(items.c.pk == sa.bindparam("item"))
-_PROMOTE = judgements.update().where(judgements.c.pk == sa.bindparam("judgement"))
+_SAVE = Prepared(items.update().where(items.c.pk == sa.bindparam("item")))
+_PROMOTE = Prepared(judgements.update().where(judgements.c.pk == sa.bindparam("judgement")))
 
 
 def in_full_share(draw: Any, share: float) -> Any:
@@ -75,9 +81,9 @@ def refresh(connection: sa.Connection, stage: "OpenStage", item_pks: Iterable[in
     """Recomputes the counters of these items. A late judgement takes a place that has come free."""
     rule = stopping_rule(connection, stage)
     for batch in batches(sorted(set(item_pks))):
-        rows = connection.execute(_ITEMS, {"pks": batch}).all()
+        rows = _ITEMS.all(connection, pks=batch)
         holders = defaultdict(list)
-        for holder in connection.execute(_HOLDERS, {"pks": batch}):
+        for holder in _HOLDERS.all(connection, pks=batch):
             holders[holder.item].append(holder)
         changed = []
         for item in rows:
@@ -92,7 +98,7 @@ def refresh(connection: sa.Connection, stage: "OpenStage", item_pks: Iterable[in
                 row = late.pop(0)
                 held = row.checked and row.state == PageState.OPEN
                 standing = Standing.HELD if held else Standing.COUNTED
-                connection.execute(_PROMOTE, {"judgement": row.pk, "standing": standing})
+                _PROMOTE.run(connection, judgement=row.pk, standing=standing)
                 taken += held
                 votes += [] if held else [(row.worker, row.label)]
             stopped = need.judgements == 0 and len(votes) < item.target
@@ -106,8 +112,7 @@ def refresh(connection: sa.Connection, stage: "OpenStage", item_pks: Iterable[in
             )
             if derived != item[-len(_DERIVED) :]:
                 changed.append({"item": item.pk, **dict(zip(_DERIVED, derived, strict=True))})
-        if changed:
-            connection.execute(_SAVE, changed)
+        _SAVE.run_each(connection, changed)
 
 
 def _asked(stage: "OpenStage") -> sa.ColumnElement[bool]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from turnmark.pipelines.store.prepared import Prepared, Row
 from turnmark.pipelines.store.tables import (
     PageState,
     Role,
@@ -45,9 +46,10 @@ def _unseen(item: Any) -> sa.ColumnElement[bool]:
     )
 
 
-def _search(*where: Any) -> sa.Select:
+def _search(*where: Any) -> Prepared:
     query = sa.select(*items.c["pk", "position", "suggestion"]).where(*where, _unseen(items.c.pk))
-    return query.order_by(items.c.position).limit(_how_many).with_for_update(key_share=True, skip_locked=True)
+    query = query.order_by(items.c.position).limit(_how_many)
+    return Prepared(query.with_for_update(key_share=True, skip_locked=True))
 
 
 _head = items.alias()
@@ -60,16 +62,18 @@ _SEARCHES = (
     _search(_queued(items), items.c.position > _cursor),
     _search(_queued(items)),
 )
-_AHEAD = sa.select(sa.func.count()).select_from(
-    sa.select(items.c.position)
-    .where(_queued(items), items.c.position > _cursor)
-    .limit(MOST_COUNTED)
-    .subquery()
+_AHEAD = Prepared(
+    sa.select(sa.func.count().label("ahead")).select_from(
+        sa.select(items.c.position)
+        .where(_queued(items), items.c.position > _cursor)
+        .limit(MOST_COUNTED)
+        .subquery()
+    )
 )
-_ANY_FREE = (
+_ANY_FREE = Prepared(
     sa.select(items.c.pk).where(_queued(items), _unseen(items.c.pk)).order_by(items.c.position).limit(1)
 )
-_ANY_HELD = (
+_ANY_HELD = Prepared(
     sa.select(tasks.c.pk)
     .select_from(pages.join(tasks).join(items))
     .where(pages.c.state == PageState.OPEN, pages.c.stage == _stage, pages.c.worker != _worker)
@@ -89,50 +93,49 @@ UNDECIDED = (
     .is_(None)
 )
 _SPLIT = _search(items.c.stage == _stage, sa.text("split"), UNDECIDED)
-_ANY_SPLIT = (
+_ANY_SPLIT = Prepared(
     sa.select(items.c.pk)
     .where(items.c.stage == _stage, sa.text("split"), UNDECIDED, _unseen(items.c.pk))
+    .order_by(items.c.position)
     .limit(1)
 )
 
 
-def free_items(
-    connection: sa.Connection, stage: int, worker: int, cursor: int, how_many: int
-) -> list[sa.Row]:
+def free_items(connection: sa.Connection, stage: int, worker: int, cursor: int, how_many: int) -> list[Row]:
     """Locks up to `how_many` items with a free place that the worker has not met.
 
     It looks at the head of the queue, so that items which came back are finished first; then on from
     the worker's cursor; and only when that runs dry, everywhere.
     """
-    found: dict[int, sa.Row] = {}
+    found: dict[int, Row] = {}
     for search in _SEARCHES:
-        place = {"in_stage": stage, "me": worker, "cursor": cursor, "how_many": how_many}
-        found.update((row.pk, row) for row in connection.execute(search, place))
+        rows = search.all(connection, in_stage=stage, me=worker, cursor=cursor, how_many=how_many)
+        found.update((row.pk, row) for row in rows)
         if len(found) >= how_many:
             break
     return list(found.values())[:how_many]
 
 
-def split_items(connection: sa.Connection, stage: int, worker: int, how_many: int) -> list[sa.Row]:
+def split_items(connection: sa.Connection, stage: int, worker: int, how_many: int) -> list[Row]:
     """Split items that await a decision, and that this worker has not judged."""
-    return list(connection.execute(_SPLIT, {"in_stage": stage, "me": worker, "how_many": how_many}))
+    return _SPLIT.all(connection, in_stage=stage, me=worker, how_many=how_many)
 
 
 def items_ahead(connection: sa.Connection, stage: int, cursor: int) -> int | None:
     """How many free items lie past the cursor, or None if they are too many to count quickly."""
-    ahead: int = connection.execute(_AHEAD, {"in_stage": stage, "cursor": cursor}).scalar_one()
+    ahead: int = _AHEAD.first(connection, in_stage=stage, cursor=cursor).ahead
     return ahead if ahead < MOST_COUNTED else None
 
 
 def any_free(connection: sa.Connection, stage: int, worker: int) -> bool:
-    return connection.scalar(_ANY_FREE, {"in_stage": stage, "me": worker}) is not None
+    return _ANY_FREE.first(connection, in_stage=stage, me=worker) is not None
 
 
 def any_split(connection: sa.Connection, stage: int, worker: int) -> bool:
-    return connection.scalar(_ANY_SPLIT, {"in_stage": stage, "me": worker}) is not None
+    return _ANY_SPLIT.first(connection, in_stage=stage, me=worker) is not None
 
 
 def may_come_back(connection: sa.Connection, stage: int, worker: int) -> bool:
     """Whether others hold unfinished items that this worker could still be given."""
-    held = connection.scalar(_ANY_HELD, {"in_stage": stage, "me": worker})
+    held = _ANY_HELD.first(connection, in_stage=stage, me=worker)
     return held is not None or any_free(connection, stage, worker)

@@ -22,7 +22,9 @@ def reference(name: str, table: str, *, nullable: bool = False, primary: bool = 
 
 
 def required(name: str, kind: Any, default: Any = None) -> sa.Column[Any]:
-    return sa.Column(name, kind, nullable=False, default=default)
+    return sa.Column(
+        name, kind, nullable=False, server_default=None if default is None else sa.literal(default)
+    )
 
 
 def _partial(name: str, *columns: str, where: str) -> sa.Index:
