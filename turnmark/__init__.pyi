@@ -9,10 +9,13 @@ from .pipelines.build.build import build
 from .pipelines.export.run import export
 from .pipelines.importing.importing import import_judgements
 from .pipelines.ingest.ingest import ingest
+from .pipelines.models.baseline import baseline
+from .pipelines.models.predict import predict
 from .pipelines.project.keeping import backup, move, restore
 from .pipelines.project.project import Project
 from .pipelines.project.start import init
 from .pipelines.project.status import status
+from .pipelines.quality.plan import plan
 from .pipelines.release.create import release
 from .pipelines.release.diff import diff
 from .pipelines.release.forget import forget
@@ -21,6 +24,7 @@ from .pipelines.release.publish import publish
 from .pipelines.release.reading import Release, load
 from .pipelines.release.restore import start_from_release
 from .pipelines.release.verify import verify
+from .pipelines.spelling.steps import apply_spelling, propose_spelling, undo_spelling
 from .schemas.dialogue import Dialogue
 from .schemas.errors import InputError, TurnmarkError
 from .schemas.project import ProjectFile
@@ -35,7 +39,9 @@ __all__ = [
     "TurnmarkError",
     "aggregate",
     "aggregate_table",
+    "apply_spelling",
     "backup",
+    "baseline",
     "build",
     "close_link",
     "create_app",
@@ -50,6 +56,9 @@ __all__ = [
     "load",
     "move",
     "open_link",
+    "plan",
+    "predict",
+    "propose_spelling",
     "publish",
     "release",
     "restore",
@@ -59,5 +68,6 @@ __all__ = [
     "simulate",
     "start_from_release",
     "status",
+    "undo_spelling",
     "verify",
 ]

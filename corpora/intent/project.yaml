@@ -17,7 +17,7 @@ stages:
       labels: [chat, task, ambiguous]
       hints:
         chat: Company or conversation
-        task: Something done or looked up
+        task: An action or a fact
         ambiguous: Could be either, or unclear
       guidelines: guidelines.md
     crowd:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -94,6 +95,7 @@ def _clash(found: Sourced, other_source: str | None) -> InputError:
     return InputError(cause, found.path, found.line)
 
 
+@lru_cache(maxsize=16)
 def _file_name(path: str | PathLike[str] | None) -> str | None:
     return None if path is None else Path(path).name.encode(errors="replace").decode()
 

@@ -10,15 +10,29 @@ import click
 from turnmark.cli import terminal
 from turnmark.schemas.errors import TurnmarkError
 
-_FIRST = ["init", "ingest", "build", "invite", "serve", "status", "import", "aggregate", "release", "verify"]
+_SECTIONS = {
+    "From log to labels": "init ingest spelling build invite serve status import aggregate",
+    "Workers and crowds": "open-link revoke panel prolific mturk ledger forget",
+    "Planning and quality": "plan simulate set-aside dashboard",
+    "The corpus": "release verify diff publish join export analyze",
+    "Models": "baseline predict uncertainty ask assist",
+    "Keeping data": "backup restore move",
+}
 
 
 class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        """The main steps in their order, then the rest by name."""
-        return sorted(
-            self.commands, key=lambda name: (_FIRST.index(name) if name in _FIRST else len(_FIRST), name)
-        )
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """By job. A command that no section names comes last."""
+        left = dict(self.commands)
+        sections = {
+            title: [left.pop(n) for n in names.split() if n in left] for title, names in _SECTIONS.items()
+        }
+        for title, commands in {**sections, "More": list(left.values())}.items():
+            if commands:
+                with formatter.section(title):
+                    formatter.write_dl(
+                        [(f"{each.name:<11}", each.get_short_help_str(80)) for each in commands]
+                    )
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
