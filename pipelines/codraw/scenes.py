@@ -13,7 +13,7 @@ _FIELDS = 8
 _EXPRESSIONS, _POSES = 5, 7
 
 # By type number, then object number. CoDraw has only file names; these are plain words for the pictures.
-_NAMES = (
+_NAMES: tuple[tuple[str, ...], ...] = (
     ("helicopter", "hot-air balloon", "cloud", "sun", "lightning cloud", "rain cloud", "rocket", "plane"),
     ("bee", "slide", "sandbox", "grill", "swing", "tent", "table", "pine tree", "oak tree", "apple tree"),
     ("boy",),
@@ -72,7 +72,7 @@ def _clip_art(fields: list[str]) -> ClipArt:
         x, y = float(fields[4]), float(fields[5])
     except ValueError:
         raise InputError(f'the clip art "{",".join(fields)}" has a field that is not a number.') from None
-    names = _NAMES[kind] if 0 <= kind < len(_NAMES) else ()
+    names: tuple[str, ...] = _NAMES[kind] if 0 <= kind < len(_NAMES) else ()
     person = not PEOPLE.isdisjoint(names)
     if not 0 <= number < (_EXPRESSIONS * _POSES if person else len(names)):
         raise InputError(f"CoDraw has no clip art of type {kind} and object number {number}.")

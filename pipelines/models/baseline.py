@@ -69,6 +69,10 @@ def baseline(
         spec = opened.file.stage(stage)
         folder = output_folder(opened.folder, stage, out)
         examples = read_examples(opened, stage, each_turn=True, any_splits=splits)
+    if len({example.label for example in examples}) < 2 and spec.question.kind == "choice":
+        raise InputError(
+            f'every label of stage "{stage}" is {examples[0].label}, so any model would be right.'
+        )
     check_place(folder / "model")
     plan = plan_folds(examples, folds=folds, seed=seed)
     sentences, missing = _encoder(encoder, progress) if spec.question.kind == "choice" else (None, None)

@@ -203,8 +203,8 @@ def ask(threshold: float, **options: Any) -> None:
 
     predictions, folder = _predictions(**options)
     result = ask(predictions, threshold_bits=threshold, out=folder)
-    _say_frame(result.compared.drop(columns=["questions_per_dialogue", "objects_asked"]))
-    terminal.say(predictions.method)
+    _say_frame(result.compared.drop(columns=["questions_per_dialogue", "objects_asked", "low", "high"]))
+    terminal.say(f"Gain is accuracy over asking at random. {predictions.method}")
     if (result.compared["policy"] == "people").any():
         terminal.say(f"People asked where there is {predictions.requests}.")
     terminal.say(f"Wrote {folder / 'asking.html'} and its tables.")

@@ -17,7 +17,7 @@ from turnmark.pipelines.models.folds import Fold, deal, numbered
 from turnmark.pipelines.models.labels import positive_label
 from turnmark.pipelines.models.learner import Baseline, Learner
 from turnmark.pipelines.models.metrics import Figure, average_precision, f1_scores, ratio
-from turnmark.pipelines.models.model import Example, Guess, Model, Rows, Topic
+from turnmark.pipelines.models.model import Example, Floats, Guess, Model, Rows, Topic
 from turnmark.schemas.errors import InputError
 from turnmark.schemas.questions import ChoiceQuestion
 from turnmark.schemas.text import name_key
@@ -65,7 +65,7 @@ class ChoiceLearner(Learner):
         if self.question.multiple:
             vectors = partial(self._linear, ["vectors:turn", "vectors:back1"])
             return [
-                Baseline("majority", partial(self._linear, [])),
+                Baseline("majority", self._majority),
                 Baseline("tfidf", self.fit, for_use=True),
                 Baseline("embedding", vectors, needs_encoder=True, for_use=True),
             ]
@@ -73,7 +73,7 @@ class ChoiceLearner(Learner):
 
     def _intent(self) -> list[Baseline]:
         """After Akasaki & Sassano. The stage's split label is their `ambiguous`."""
-        baselines = [Baseline("majority", partial(self._linear, []))]
+        baselines = [Baseline("majority", self._majority)]
         if self.split_label is not None:
             baselines += [Baseline(f"all-{self.split_label}", self._all_split)]
             baselines += [Baseline("threshold", self._threshold)]
@@ -98,7 +98,7 @@ class ChoiceLearner(Learner):
         reads = [before.texts[columns[0]] if columns else None for columns in before.shares.tolil().rows]
         if not before.texts:
             return []
-        options = {"cost": 1, "balanced": True}
+        options: dict[str, Any] = {"cost": 1, "balanced": True}
         simple = partial(self._linear, ["words:back1", "shape:back1"], **options)
         return [
             Baseline("task1-random", self._random, reads=reads),
@@ -132,6 +132,10 @@ class ChoiceLearner(Learner):
 
     def _linear(self, features: Sequence[str], rows: Rows, **options: Any) -> Model:
         return fit_linear(self.inputs, rows, self._true[rows], len(self.options), features, **options)
+
+    def _majority(self, rows: Rows) -> Model:
+        """That of the whole corpus. A fold's own would be wrong on purpose where labels are about even."""
+        return self._linear([], self.labelled())
 
     def _all_split(self, rows: Rows) -> Model:
         always = np.full((len(rows), 1), self.labels.index(str(self.split_label)))
@@ -189,7 +193,7 @@ class ChoiceLearner(Learner):
     def guess(self, model: Model, rows: Rows) -> list[Guess]:
         if model.family == "random":
             draws = np.random.default_rng(self.seed).random(len(self.examples))[rows]
-            probabilities = np.stack([1 - draws, draws], axis=1)[:, None]
+            probabilities: Floats = np.stack([1 - draws, draws], axis=1)[:, None]
             chosen = (draws > 1 - model.settings["share"]).astype(np.intp)[:, None]
         else:
             apply = attention_probabilities if model.family == "attention" else linear_probabilities

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from turnmark.pipelines.models.learner import Baseline, Learner
 from turnmark.pipelines.models.metrics import Figure, ratio
-from turnmark.pipelines.models.model import Example, Guess, Model, Rows, Topic
+from turnmark.pipelines.models.model import Example, Floats, Guess, Model, Rows, Topic
 from turnmark.pipelines.models.spans.crf import Chains, best_path, fit_crf, posterior
 from turnmark.pipelines.models.words import TOKEN, frequent, hashed
 from turnmark.schemas.questions import SpansQuestion
@@ -63,7 +63,10 @@ class SpansLearner(Learner):
         self.options = ["O", *(f"{tag}-{label}" if label else tag for label in self.labels for tag in "BI")]
         self._turns = [
             [
-                [_Token(turn, *found.span(), found[0]) for found in TOKEN.finditer(turns[turn]["text"])]
+                [
+                    _Token(turn, found.start(), found.end(), found[0])
+                    for found in TOKEN.finditer(turns[turn]["text"])
+                ]
                 for turn in example.judged_turns
             ]
             for example in examples
@@ -98,7 +101,7 @@ class SpansLearner(Learner):
         features, chains = self._read(rows)
         if model.family == "nothing":
             tags = np.full(features.shape[0], _OUTSIDE)
-            probabilities = np.eye(len(self.options))[tags]
+            probabilities: Floats = np.eye(len(self.options))[tags]
         else:
             arrays = model.arrays
             scored = features[:, arrays["columns"]] @ arrays["weights"], arrays["moves"], arrays["opening"]

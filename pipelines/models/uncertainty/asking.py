@@ -21,7 +21,7 @@ THRESHOLD_BITS = 0.7
 _SHARES = np.arange(1, 10) / 10  # of the situations; the curve has a point near each
 _COLUMNS = [
     "policy", "threshold", "questions", "questions_per_dialogue", "objects_asked", "accuracy", "low", "high",
-    "exact_match",
+    "exact_match", "gain", "gain_low", "gain_high",
 ]  # fmt: skip
 
 
@@ -66,6 +66,11 @@ def _outcomes(predictions: Predictions, situation: Situation) -> tuple[list[floa
     return [*entropy(before[objects]), *[-np.inf] * spare], right + right[-1:] * spare
 
 
+def _tidy(number: float | None) -> float | None:
+    """Without the rounding error that would print no gain as -0.000."""
+    return None if number is None else round(number, 12) + 0.0
+
+
 class _Replay:
     """A policy is, for each situation, its chance of asking about none, one and two objects."""
 
@@ -76,39 +81,39 @@ class _Replay:
         self.objects = np.array([len(each.objects) for each in situations])
         self.dialogues = numbered([each.dialogue for each in situations])
 
-    def _row(self, policy: str, threshold: float | None, chances: Floats) -> list[object]:
-        accuracy = ratio("accuracy", self.dialogues, (chances * self.right).sum(axis=1), self.objects)
+    def _row(self, policy: str, threshold: float | None, chances: Floats, random: Floats) -> list[object]:
+        accuracy, gain = (
+            ratio("", self.dialogues, (each * self.right).sum(axis=1), self.objects)
+            for each in (chances, chances - random)
+        )
         questions = round(chances[:, 1:].sum())
         asked = round((chances * np.minimum(np.arange(MOST_OBJECTS + 1), self.objects[:, None])).sum())
         exact = (chances * (self.right == self.objects[:, None])).sum(axis=1).mean()
-        per_dialogue = questions / (self.dialogues.max() + 1)
-        return [
-            policy,
-            threshold,
-            questions,
-            per_dialogue,
-            asked,
-            accuracy.value,
-            accuracy.low,
-            accuracy.high,
-            exact,
-        ]
+        counts = [questions, questions / (self.dialogues.max() + 1), asked]
+        over_random = (
+            [None] * 3 if chances is random else [_tidy(x) for x in (gain.value, gain.low, gain.high)]
+        )
+        return [policy, threshold, *counts, accuracy.value, accuracy.low, accuracy.high, exact, *over_random]
 
     def silent(self) -> list[object]:
-        return self._row("silent", None, np.eye(MOST_OBJECTS + 1)[np.zeros(len(self.bits), dtype=int)])
+        never = np.eye(MOST_OBJECTS + 1)[np.zeros(len(self.bits), dtype=int)]
+        return self._row("silent", None, never, never)
 
     def compare(self, threshold: float, people: Floats | None = None) -> list[list[object]]:
         """Asking by uncertainty, at random and perhaps where people did. The others have the same share of
         questions about two objects, so only the places differ. They are exact expectations, not draws."""
         counts = (self.bits > threshold).sum(axis=1)
-        rows = [self._row("uncertainty", threshold, np.eye(MOST_OBJECTS + 1)[counts])]
         pairs = np.sum(counts == 2) / max(np.sum((counts > 0) & (self.objects > 1)), 1)
-        for policy, asks in [("random", np.full(len(counts), np.mean(counts > 0))), ("people", people)]:
-            if asks is not None:
-                rows.append(
-                    self._row(policy, None, np.column_stack([1 - asks, asks * (1 - pairs), asks * pairs]))
-                )
-        return rows
+
+        def chances(asks: Floats) -> Floats:
+            return np.column_stack([1 - asks, asks * (1 - pairs), asks * pairs])
+
+        random = chances(np.full(len(counts), np.mean(counts > 0)))
+        rows = [
+            self._row("uncertainty", threshold, np.eye(MOST_OBJECTS + 1)[counts], random),
+            self._row("random", None, random, random),
+        ]
+        return rows if people is None else [*rows, self._row("people", None, chances(people), random)]
 
     def threshold_for(self, questions: int) -> float:
         """The lowest at which no more questions than this are asked."""
@@ -147,7 +152,7 @@ def ask(
 
 
 def _frame(rows: list[list[object]]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(["threshold", "low", "high"], float))
+    return pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(["threshold", *_COLUMNS[5:]], float))
 
 
 def _report(predictions: Predictions, result: Asking, threshold_bits: float) -> Report:
@@ -169,16 +174,17 @@ def _report(predictions: Predictions, result: Asking, threshold_bits: float) -> 
             axes.set(xlabel="Questions a dialogue", title=f"{name} ({metric.replace('_', ' ')})")
         panels[0].legend()
         report.plot(figure, caption="Accuracy as the entropy threshold falls and more questions are asked.")
-    table = result.compared.drop(columns="questions_per_dialogue").rename(
+    table = result.compared.drop(columns=["questions_per_dialogue", "low", "high"]).rename(
         columns=lambda name: name.replace("_", " ")
     )
-    report.table(table, caption="Thresholds are in bits. Intervals are 95%, resampling dialogues.")
+    report.table(
+        table,
+        caption="Thresholds are in bits. Gain is accuracy over asking at random. Intervals are 95%, by dialogue.",
+    )
     if (curve["policy"] == "people").any():
         report.text(f"People asked where there is {predictions.requests}.")
     else:
         report.note("No request by a person is known, so there is no comparison with people.")
     report.section(f"Questions at {threshold_bits:g} bits")
-    report.table(
-        result.questions[["question", "answer"]], caption="asking_questions.csv has them all.", most=12
-    )
+    report.table(result.questions[["question", "answer"]], caption="From asking_questions.csv.", most=12)
     return report

@@ -92,7 +92,8 @@ def _tiles(report: Report, figures: pd.DataFrame) -> None:
 def _report(predictions: Predictions, result: Uncertainty) -> Report:
     report, decisions = Report("Uncertainty", subtitle=predictions.name), result.decisions
     of_requests = result.figures["metric"].isin([figure.metric for figure in result.regression.figures])
-    _tiles(report, result.figures[~of_requests])
+    of_calibration = result.figures["metric"].isin(["accuracy", "ece", "brier"])
+    _tiles(report, result.figures[~of_requests & ~of_calibration])
     report.text(
         f"{len(decisions):,} decisions. {predictions.method} Intervals are 95%, resampling dialogues."
     )
@@ -100,6 +101,7 @@ def _report(predictions: Predictions, result: Uncertainty) -> Report:
     if result.reliability.empty:
         report.note("Calibration needs the true labels, and there are none.")
     else:
+        _tiles(report, result.figures[of_calibration])
         with canvas(1, 2) as (figure, (left, right)):
             bins = result.reliability
             left.plot([0, 1], [0, 1], color=MUTED, linestyle=":", label="calibrated")
@@ -124,6 +126,7 @@ def _report(predictions: Predictions, result: Uncertainty) -> Report:
     least = decisions.nlargest(15, "entropy")
     least = least.assign(text=[abouts[item] or item for item in least["item"]])
     report.table(
-        least[["text", "object", "label", "predicted", "entropy"]], caption="uncertainty.csv has them all."
+        least[["text", "object", "label", "predicted", "entropy"]],
+        caption="uncertainty.csv has every decision.",
     )
     return report

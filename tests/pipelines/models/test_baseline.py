@@ -88,9 +88,14 @@ def test_two_labels_get_both_tasks_and_task_1_never_reads_the_turn(study, word_e
     rng = random.Random(0)
     asks = [rng.random() < 0.3 for _ in range(150)]
     dialogues = [
-        {"id": f"d{n}", "turns": said("hello", "ready", "so", "go", f"draw {n}", f"what size {n} ?" if ask else "ok", speakers="td")}
+        {
+            "id": f"d{n}",
+            "turns": said(
+                "hello", "ready", "so", "go", f"draw {n}", f"what size {n} ?" if ask else "ok", speakers="td"
+            ),
+        }
         for n, ask in enumerate(asks)
-    ]  # fmt: skip
+    ]
     made = study(
         dialogues=dialogues, items={"unit": "type", "speaker": "d"}, question={"labels": ["no", "yes"]}
     )
@@ -204,6 +209,8 @@ def test_mistakes_are_named(study, tmp_path):
     assert "no labels yet" in made.run("baseline", "intent", status=2).stderr
     assert 'Did you mean "intent"' in made.run("baseline", "intnet", status=2).stderr
     assert "turnmark baseline" in made.run("predict", "intent", tmp_path, status=2).stderr
+    give(made, {"d0:1": "chat", "d1:1": "chat"})
+    assert "any model would be right" in made.run("baseline", "intent", status=2).stderr
     give(made, {f"d{n}:1": LABELS[n % 3] for n in range(20)})
     assert (
         'Did you mean "tfidf-svm"'

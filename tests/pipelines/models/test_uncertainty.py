@@ -137,6 +137,7 @@ def test_a_worked_replay():
     assert result.compared["accuracy"][1:3].tolist() == pytest.approx(
         [5 / 6, 4 / 6]
     )  # by uncertainty, at random
+    assert result.compared["gain"][1] == pytest.approx(1 / 6)
     assert result.compared["questions"].tolist() == [0, 1, 1, 1, 1, 1]
 
 
@@ -197,10 +198,9 @@ def test_an_answer_about_one_entity_changes_the_resolvers_mind_on_the_others(stu
     assert re.fullmatch(r'By "the \w+ dot", do you mean entity \d or entity \d\?', question)
     situation = predictions.situations[0]
     meant = int(situation.truth.argmax())
-    other = (meant + 1) % 3
-    revised = situation.revise(Exchange("", "", {other: 1}))[:, 1]
-    assert revised[other] == pytest.approx(1)
-    assert revised[meant] < situation.probabilities[0, meant, 1]
+    revised = situation.revise(Exchange("", "", {meant: 0}))[:, 1]
+    assert revised[meant] == 0
+    assert revised.sum() > 10 * np.delete(situation.probabilities[0, :, 1], meant).sum()
 
 
 def test_one_source_is_needed(run):
