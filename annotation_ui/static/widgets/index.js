@@ -6,7 +6,8 @@
  *     listenForKeys(widget.key);
  *
  * `mount` replaces the children of `element`, which must be in the document. If the element has a height,
- * the dialogue scrolls inside it and the controls stay in view. Options:
+ * the dialogue scrolls inside it and the controls stay in view. If its background is not `--page`, give
+ * that colour as the CSS property `--behind`. Options:
  *
  *     question   as in the project file: kind, prompt, labels and so on
  *     item       turns and target; for referents also spans and views

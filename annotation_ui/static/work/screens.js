@@ -8,7 +8,7 @@ const REDIRECT_MS = 3000;
 const MESSAGES = {
   loading: ["Getting the next items", "One moment."],
   saving: ["Saving your answers", "Keep this page open. It goes on by itself once they are saved."],
-  offline: ["The server cannot be reached", "This page keeps trying, and goes on by itself."],
+  offline: ["The server is not answering", "This page keeps trying, and goes on by itself."],
   busy: ["Many people are joining at once", "This page keeps trying, and goes on by itself."],
   waiting: ["Nothing to do just now", "Others hold the remaining items, and some may come back. This page checks by itself."],
   done: ["All done. Thank you!", "Every answer is saved."],

@@ -169,8 +169,10 @@ def test_a_link_that_is_cut_short_or_wrong_says_so(work, page):
 
 
 def test_a_suggestion_and_a_draft_of_spans(work, page):
-    study = work("consent", items={"unit": "dialogue", "sample": 1}, question={"kind": "spans"}, assist={"suggest": True},
-                 top={"consent": "consent.md"}, files={"consent.md": "Agree?"})  # fmt: skip
+    # The consent screen holds the page back until the item has its suggestion.
+    consent = {"top": {"consent": "consent.md"}, "files": {"consent.md": "Agree?"}}
+    items = {"unit": "dialogue", "sample": 1}
+    study = work("consent", items=items, question={"kind": "spans"}, assist={"suggest": True}, **consent)
     study.sql("""UPDATE items SET suggestion = '{"spans":[{"turn":1,"start":0,"end":9}],"links":[]}'""")
     press(page, "y")
     expect(page.locator("mark")).to_have_text(["utterance"])
