@@ -114,7 +114,8 @@ def pay_bonuses(
     with Client() as client, paying(project):
         book = Ledger(project)
         found = match_submissions(project, client, book, require_studies(project, client, stage), {})
-        by_person, by_study = defaultdict(list), defaultdict(list)
+        by_person: dict[tuple[str, str], list[Match]] = defaultdict(list)
+        by_study: dict[str, list[Entry]] = defaultdict(list)
         for match in found.matches:
             by_person[match.of.study.id, match.submission.participant].append(match)
         for (study, _), theirs in by_person.items():

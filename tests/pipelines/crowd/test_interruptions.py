@@ -23,6 +23,8 @@ from tests.support.paid import (
 )
 from tests.support.study import served
 
+pytestmark = pytest.mark.faults
+
 REVIEW, BONUS = ("prolific", "review", STAGE, "--yes"), ("prolific", "bonus", STAGE, "--yes")
 
 
@@ -74,7 +76,6 @@ def test_a_connection_to_prolific_drops_at_each_call(on_sqlite, study, prolific)
     )
 
 
-@pytest.mark.faults
 @pytest.mark.browser
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_prolific_command_is_killed_at_each_call(on_sqlite, study, prolific, new_page, kind):
@@ -91,7 +92,7 @@ def test_a_prolific_command_is_killed_at_each_call(on_sqlite, study, prolific, n
     assert_make_aggregate_gives_the_right_labels(made, kind)
 
 
-@pytest.mark.parametrize("kill", [False, pytest.param(True, marks=pytest.mark.faults)])
+@pytest.mark.parametrize("kill", [False, True])
 def test_an_mturk_command_is_interrupted_at_each_call(on_sqlite, study, mturk, kill):
     made = study(items=2, crowd={"page_size": 1}, pay={"per_item": 0.1})
     publish, review = (
@@ -123,7 +124,6 @@ def approved(study, prolific):
     return made
 
 
-@pytest.mark.faults
 def test_a_second_command_cannot_pay_or_settle_while_one_is_paying(approved, prolific):
     reached, release = threading.Event(), threading.Event()
     prolific.before = lambda call: call.endswith("/pay/") and (reached.set() or not release.wait(60))
@@ -138,7 +138,6 @@ def test_a_second_command_cannot_pay_or_settle_while_one_is_paying(approved, pro
     assert (first.exitcode, list(prolific.received.values())) == (0, [130])
 
 
-@pytest.mark.faults
 def test_six_commands_at_once_pay_once(approved, prolific):
     processes = [in_a_process(approved, *BONUS) for _ in range(6)]
     for process in processes:

@@ -9,6 +9,7 @@ from tests.support.paid import STAGE, carefully, enter, ledger, paid_study
 from tests.support.prolific import TOKEN, refusal
 from tests.support.study import honestly
 from turnmark.pipelines.crowd.ledger import Entry, Kind, Ledger
+from turnmark.pipelines.crowd.lock import paying
 from turnmark.pipelines.crowd.prolific.terms import places_needed
 from turnmark.schemas.errors import TurnmarkError
 
@@ -35,7 +36,7 @@ def take_part(prolific):
         if tasks is None:
             worker.finish(how or honestly(), seconds=30)
         elif tasks:
-            worker.answer(worker.tasks()[:tasks], how or honestly())
+            worker.answer(worker.tasks()[:tasks], how or honestly(), seconds=30)
         finish = worker.next().get("finish", prolific.study["completion_codes"][0])
         prolific.complete(submission, code or finish["code"], **when)
         return submission
@@ -288,6 +289,14 @@ def test_a_decision_on_stale_entries_is_not_recorded(study):
     with pytest.raises(TurnmarkError, match="another command"):
         second.record([entry])
     assert Ledger(project).committed("USD") == Decimal("0.30")
+
+
+def test_nothing_is_paid_or_settled_while_another_command_holds_the_lock(study, prolific, launch):
+    made = launch(study(items=1, pay=HOURLY))
+    with paying(made.project):
+        for command in (["prolific", "bonus", "intent", "--yes"], ["ledger", "settle", 1, "--unpaid"]):
+            assert "another command" in made.run(*command, status=1).output
+    made.run("prolific", "bonus", "intent", "--yes")
 
 
 def test_the_token_is_neither_stored_nor_shown(study, prolific, launch, monkeypatch):

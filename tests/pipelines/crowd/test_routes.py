@@ -19,10 +19,13 @@ from tests.support.paid import (
 from tests.support.study import served
 from tests.support.turkle import PASSWORD, USERS, turkle
 
-pytestmark = [pytest.mark.browser, pytest.mark.parametrize("kind", KINDS)]
+pytestmark = pytest.mark.browser
+each_kind = pytest.mark.parametrize("kind", KINDS)
 
 
-def test_by_panel_link_on_prolific(study, prolific, new_page, kind):
+def test_by_panel_link_on_prolific(study, prolific, new_page):
+    """test_interruptions.py takes each kind this way, and kills the commands."""
+    kind = "referents"
     made = paid_study(study, kind)
     with served(made.folder) as url:
         made.run("prolific", "create", STAGE, "--url", url)
@@ -45,6 +48,7 @@ def test_by_panel_link_on_prolific(study, prolific, new_page, kind):
     assert_make_aggregate_gives_the_right_labels(made, kind)
 
 
+@each_kind
 def test_through_boto3(study, mturk, page, kind):
     made, at = paid_study(study, kind), ("--endpoint-url", mturk.url)
     made.run("mturk", "publish", STAGE, *at, "--yes")
@@ -62,6 +66,7 @@ def test_through_boto3(study, mturk, page, kind):
     assert_make_aggregate_gives_the_right_labels(made, kind)
 
 
+@each_kind
 @pytest.mark.outside
 def test_on_a_real_turkle(study, new_page, tmp_path, kind):
     made = paid_study(study, kind)
