@@ -68,7 +68,7 @@ def _delete(connection: sa.Connection, project: Project, worker: sa.Row) -> tupl
     for table in reversed(tables.metadata.sorted_tables):
         for link in table.foreign_keys:
             if link.column.table is tables.workers:
-                connection.execute(table.delete().where(link.parent == worker.pk)).rowcount
+                connection.execute(table.delete().where(link.parent == worker.pk))
     connection.execute(tables.workers.delete().where(tables.workers.c.pk == worker.pk))
     connection.execute(tables.stages.update().values(stop_model=None))  # it was fitted to their answers too
     for stage in project.stages.values():

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from turnmark.pipelines.release.source import require_text
 from turnmark.pipelines.release.verify import verified
 from turnmark.pipelines.release.writing import project_yaml
 from turnmark.pipelines.store import tables
-from turnmark.pipelines.store.database import batches
+from turnmark.pipelines.store.database import Store, batches, database_url
 from turnmark.pipelines.store.dialogues import Sourced, add_dialogues, count_dialogues
 from turnmark.pipelines.store.events import log_event
 from turnmark.pipelines.store.tables import PageState, Role, Standing
@@ -208,12 +209,18 @@ def _restore_stage(
             connection.execute(this.values(stopped=True, estimate=item["estimate"], wanted=0))
 
 
+def _require_empty(url: str | sa.URL) -> None:
+    """Before the project is opened, since that would record its stages in the database."""
+    with closing(Store(url)) as store, store.read() as connection:
+        if sa.inspect(connection).has_table(tables.dialogues.name) and count_dialogues(connection)[0]:
+            raise InputError(f"the database {store.place} holds a project already. Use an empty one.")
+
+
 def restore(corpus: Corpus, folder: Path, *, url: str | None = None) -> None:
     """Makes a project in an empty folder. Its workers are named by their pseudonyms, and keep them."""
+    _require_empty(url or database_url(folder))
     _write_files(corpus, folder)
     with Project.open(folder, url=url) as project, project.store.write() as connection:
-        if count_dialogues(connection)[0]:
-            raise InputError(f"the database {project.store.place} holds a project already. Use an empty one.")
         add_dialogues(connection, map(Sourced, corpus.dialogues()))
         people = {
             row["worker"]: {

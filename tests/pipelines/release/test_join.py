@@ -7,10 +7,12 @@ from tests.support.releases import DIALOGUES, doctor
 from tests.support.study import write_jsonl
 from turnmark.pipelines.release.reading import load
 
+STAGES = ["--stage", "intent", "--stage", "markables", "--stage", "referents"]
+
 
 @pytest.fixture(scope="module")
 def standoff(finished):
-    finished.run("release", "3.0.0", "--standoff")
+    finished.run("release", "3.0.0", "--standoff", *STAGES)
     return finished.folder / "releases" / "3.0.0"
 
 
@@ -31,9 +33,14 @@ def test_labels_are_derived_again_without_the_text(run, standoff, tmp_path):
     assert "referents/labels.jsonl, line 1: label" in run("verify", copy, status=1).output
 
 
-def test_joining_the_logs_gives_the_release_with_text(run, standoff, released, tmp_path):
+def test_joining_the_logs_gives_the_release_with_text(run, standoff, finished, tmp_path):
     run("join", standoff, write_jsonl(tmp_path / "log.jsonl", DIALOGUES[::-1]), "--out", tmp_path / "joined")
-    assert load(tmp_path / "joined").digest == load(released).digest != load(standoff).digest
+    finished.run("release", "0.0.1", *STAGES)
+    assert (
+        load(tmp_path / "joined").digest
+        == load(finished.folder / "releases/0.0.1").digest
+        != load(standoff).digest
+    )
 
 
 def test_a_project_can_supply_the_text_and_metadata(run, finished, tmp_path):

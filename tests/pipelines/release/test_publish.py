@@ -12,6 +12,8 @@ from turnmark.pipelines.release import publish as publishing
 from turnmark.pipelines.release.publish import publish
 from turnmark.schemas.errors import TurnmarkError
 
+pytestmark = pytest.mark.outside
+
 
 @pytest.fixture(scope="module")
 def endpoint():

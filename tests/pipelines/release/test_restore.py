@@ -38,6 +38,19 @@ def test_work_goes_on_with_new_logs_and_new_workers(restored, released):
     assert old < new and "newcomer" not in new
 
 
+def test_it_can_start_on_postgresql_but_not_in_a_database_in_use(
+    released, tmp_path, run, postgres_url, monkeypatch
+):
+    monkeypatch.setenv("TURNMARK_DATABASE_URL", postgres_url)
+    run("init", tmp_path / "new", "--from-release", released)
+    assert (
+        "holds a project already"
+        in run("init", tmp_path / "again", "--from-release", released, status=2).output
+    )
+    run("-C", tmp_path / "new", "release", "1.0.1")
+    assert load(tmp_path / "new/releases/1.0.1").digest == load(released).digest
+
+
 def test_a_folder_in_use_is_refused(released, finished):
     with pytest.raises(InputError, match="exists already"):
         start_from_release(released, finished.folder)
