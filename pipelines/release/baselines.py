@@ -32,6 +32,8 @@ class Baselines:
         scores, method = [], ""
         for line, cells in table.rows():
             model, metric, *numbers = (cells[place].strip() for place in places)
+            if not model or not metric:
+                raise InputError("a score needs its model and its metric.", path, line)
             try:
                 value, low, high = (float(number.replace(",", ".")) if number else None for number in numbers)
             except ValueError:

@@ -12,6 +12,7 @@ from tests.support.releases import judge, read_rows, small_study
 from tests.support.study import numbered_dialogues
 from turnmark.pipelines.models.assist import uses
 from turnmark.pipelines.release import writing
+from turnmark.pipelines.release.baselines import Baselines
 from turnmark.pipelines.release.create import release
 from turnmark.pipelines.release.reading import load
 from turnmark.pipelines.store.events import log_event
@@ -263,3 +264,13 @@ def test_load_gives_frames_and_says_what_there_is(released):
     ]:
         with pytest.raises(InputError, match=cure):
             call()
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [("Total,,1,1,1", "needs its model and its metric"), ("svm,f1,high,,", "must be numbers")],
+)
+def test_a_bad_row_of_baselines_is_named(tmp_path, row, cause):
+    (tmp_path / "baselines.csv").write_text(f"model,metric,value,low,high\nsvm,accuracy,0.8,0.7,0.9\n{row}\n")
+    with pytest.raises(InputError, match=f"line 3: .*{cause}"):
+        Baselines.read(tmp_path / "baselines.csv")
