@@ -11,6 +11,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -23,6 +24,8 @@ INK, MUTED, LINE, CARD = "#1b2130", "#5a6478", "#e1e5ec", "#fefefe"
 _VARIABLES = {INK: "ink", MUTED: "muted", LINE: "line", CARD: "card"}
 _VARIABLES |= {colour: f"series-{number}" for number, colour in enumerate(SERIES, 1)}
 _STYLED = re.compile(r'<[^<>]* style="[^"]*"')
+_STAMPS = {"svg": ["Creator", "Date", "Format", "Type"], "pdf": ["Creator", "Producer", "CreationDate"]}
+_PRINT_INCHES = 6.3
 _STYLE: Any = {
     "axes.axisbelow": True,
     "axes.edgecolor": LINE,
@@ -37,6 +40,7 @@ _STYLE: Any = {
     "font.size": 9,
     "grid.color": LINE,
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.fonttype": "none",  # the browser draws the text, in any script
     "svg.hashsalt": "turnmark",
     "text.color": INK,
@@ -58,12 +62,23 @@ def canvas(
         yield figure, figure.subplots(rows, columns, **subplots)
 
 
+def _save(figure: Figure, target: Path | io.StringIO, format: str) -> None:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(target, format=format, metadata=dict.fromkeys(_STAMPS[format]))
+
+
+def save_for_print(figure: Figure, *paths: Path) -> None:
+    """As PDF or SVG, by suffix, resized to the text width of a paper. The same figure gives the same bytes."""
+    figure.set_figwidth(_PRINT_INCHES)
+    for path in paths:
+        _save(figure, path, path.suffix[1:])
+
+
 def as_svg(figure: Figure) -> str:
     """Markup to put in a page. The same figure gives the same text."""
     buffer = io.StringIO()
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(buffer, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    _save(figure, buffer, "svg")
     svg = buffer.getvalue()
     svg = re.sub(r' xmlns(:\w+)?="[^"]*"', "", svg[svg.index("<svg") :], count=2)
     svg = re.sub(r"<style.*?</style>", "", svg, count=1, flags=re.DOTALL)

@@ -66,7 +66,7 @@ class Report:
         self._sections: list[dict[str, Any]] = [{"title": "", "blocks": []}]
 
     def _add(self, kind: str, **parts: Any) -> None:
-        self._sections[-1]["blocks"].append({"kind": kind, **parts})
+        self._sections[-1]["blocks"].append({"kind": kind, "files": (), **parts})
 
     def section(self, title: str, text: str = "") -> None:
         self._sections.append({"title": title, "blocks": []})
@@ -90,8 +90,20 @@ class Report:
         """Headline figures, each as name, value and a line under it."""
         self._add("tiles", tiles=list(tiles))
 
-    def table(self, frame: pd.DataFrame, *, caption: str = "", most: int = 30) -> None:
-        """The first `most` rows, and how many there are in all."""
+    def table(
+        self,
+        frame: pd.DataFrame,
+        *,
+        caption: str = "",
+        most: int = 30,
+        formats: Sequence[str] = (),
+        files: Sequence[str] = (),
+    ) -> None:
+        """The first `most` rows, and how many there are in all.
+
+        `formats` has a format for each column, such as `.1%`, or "" for the usual one. `files` are paths
+        from the report's folder, which the caption links to.
+        """
         rows = list(frame.head(most).itertuples(index=False, name=None))
         numeric = [
             all(
@@ -102,7 +114,16 @@ class Report:
             for at in range(frame.shape[1])
         ]
         header = [str(name) for name in frame.columns]
-        self._add("table", header=header, rows=rows, numeric=numeric, total=len(frame), caption=caption)
+        if formats:
+            rows = [
+                tuple(
+                    format(x, how) if how and not _missing(x) else x
+                    for x, how in zip(row, formats, strict=True)
+                )
+                for row in rows
+            ]
+        parts = {"header": header, "rows": rows, "numeric": numeric, "total": len(frame)}
+        self._add("table", **parts, caption=caption, files=files)
 
     def bars(
         self, values: Mapping[str, float], *, caption: str = "", shares: bool = False, most: int = 25
@@ -141,11 +162,11 @@ class Report:
         ]
         self._add("grid", header=list(frame.columns), rows=rows, percents=percents, caption=caption)
 
-    def plot(self, figure: "Figure", *, caption: str) -> None:
+    def plot(self, figure: "Figure", *, caption: str, files: Sequence[str] = ()) -> None:
         """A figure from `plots.canvas`. The caption also describes it to screen readers."""
         from turnmark.pipelines.reporting.plots import as_svg
 
-        self._add("plot", svg=as_svg(figure), caption=caption)
+        self._add("plot", svg=as_svg(figure), caption=caption, files=files)
 
     def html(self) -> str:
         return _template().render(title=self._title, subtitle=self._subtitle, sections=self._sections)

@@ -1,0 +1,1 @@
+"""The corpus analyses of four papers, for any project or release that has the fields they need."""

@@ -1,0 +1,91 @@
+"""A project or a release, read once for all the analyses."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from turnmark.pipelines.aggregate.derive import derive
+from turnmark.pipelines.aggregate.result import Aggregate
+from turnmark.pipelines.analyze.games import Played, play
+from turnmark.pipelines.analyze.options import Options
+from turnmark.pipelines.codraw.rounds import read_game
+from turnmark.pipelines.release.corpus import WITHHELD
+from turnmark.pipelines.release.source import Source
+from turnmark.pipelines.store.records import StageRecords
+from turnmark.schemas.errors import InputError
+
+
+@dataclass(frozen=True)
+class Derived:
+    """A stage's stored facts, and the labels that follow from them."""
+
+    records: StageRecords
+    aggregate: Aggregate
+
+    @property
+    def name(self) -> str:
+        return self.records.name
+
+    @property
+    def kind(self) -> str:
+        return self.records.stage.question.kind
+
+
+@dataclass(frozen=True)
+class Dialogue:
+    """`whole` is false where a release left turns out. `game` is None without scenes."""
+
+    turns: list[dict[str, Any]]
+    whole: bool
+    game: Played | None
+
+
+class Corpus:
+    """`dialogues` are those with scenes or with an item of a choice stage, by id and in that order.
+
+    `size` counts all dialogues, and `broken` says why the scenes of some could not be read.
+    """
+
+    def __init__(self, source: Source, options: Options) -> None:
+        self.source, self.options = source, options
+        self.stages = {name: self._derive(name) for name in source.stages}
+        self.broken: list[str] = []
+        self.size = 0
+        self.dialogues = dict(sorted(self._read_dialogues().items()))
+
+    @cached_property
+    def splits(self) -> dict[str, str]:
+        return self.source.splits()
+
+    def _derive(self, stage: str) -> Derived:
+        records, rule = self.source.records(stage), self.source.rule(stage)
+        choice = records.stage.question.kind == "choice"
+        method = choice and self.options.method or rule.method
+        found = derive(records, method=method, count_models=rule.count_models, intervals=False, details=False)
+        return Derived(records, found)
+
+    def _read_dialogues(self) -> dict[str, Dialogue]:
+        wanted: set[str] = set()
+        for stage in self.stages.values():
+            if stage.kind == "choice":
+                wanted.update(stage.records.items["dialogue"], stage.records.occurrences()["dialogue"])
+        dialogues = {}
+        for each in self.source.dialogues():
+            self.size += 1
+            game = self._game(each)
+            if game or each["id"] in wanted:
+                whole = not any(WITHHELD in (turn.get("meta") or {}) for turn in each["turns"])
+                dialogues[each["id"]] = Dialogue(each["turns"], whole, game)
+        return dialogues
+
+    def _game(self, dialogue: dict[str, Any]) -> Played | None:
+        try:
+            game = read_game(dialogue)
+            return None if game is None else play(game, dialogue["id"])
+        except InputError as error:
+            self.broken.append(error.cause)
+            return None
+
+    def or_release_with(self, flags: str) -> str:
+        """The end of a sentence on what is lacking, if a release may have left it out."""
+        return f" (a release has them with {flags})" if self.source.is_release else ""

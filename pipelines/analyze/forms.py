@@ -1,0 +1,147 @@
+"""Madureira & Schlangen: how the marked turns are worded, and how much of that the splits share."""
+
+from collections import Counter
+from itertools import dropwhile
+from typing import Any
+
+import pandas as pd
+
+from turnmark.pipelines.aggregate.wording import counted
+from turnmark.pipelines.analyze import charts
+from turnmark.pipelines.analyze.choices import Choices
+from turnmark.pipelines.analyze.section import LackError, Section
+from turnmark.pipelines.analyze.words import words
+from turnmark.pipelines.release.splits import in_order
+
+_ACKNOWLEDGEMENTS = ("ok", "okay")
+_DRAWN = 15
+
+
+def _types(turns: pd.DataFrame) -> pd.DataFrame:
+    """`type, text, turns`, the most common first, then by text."""
+    found = turns.groupby("type").agg(text=("text", "first"), turns=("text", "size")).reset_index()
+    return found.sort_values("turns", ascending=False, kind="stable", ignore_index=True)
+
+
+def _rank(section: Section, name: str, names: pd.Series, turns: pd.Series, caption: str) -> None:
+    section.plot(
+        name,
+        lambda axes: charts.ranking(axes, names[:_DRAWN], turns[:_DRAWN], "Turns"),
+        caption,
+        height_inches=charts.height_for(min(len(names), _DRAWN)),
+    )
+
+
+def common_types(stage: Choices, section: Section) -> None:
+    types = _types(stage.marked).drop(columns="type")
+    types["share"] = types["turns"] / len(stage.marked)
+    once = int((types["turns"] == 1).sum())
+    section.keep("types", types)
+    section.text(
+        f"{counted(len(stage.marked), 'turn')} labelled “{stage.mark}” come in {counted(len(types), 'type')}, "
+        f"of which {once:,} ({once / len(types):.1%}) occur once."
+        + (" These are counts in the stage's sample, not in the log." if stage.samples else "")
+    )
+    if once < len(types):
+        caption = f"The most common types labelled “{stage.mark}”, as in Figure 2 of Madureira & Schlangen."
+        _rank(section, "types", types["text"], types["turns"], caption)
+    else:
+        section.table("types", types, {"text": "Text", "turns": "Turns"}, "No type is repeated.", most=5)
+
+
+def initial_bigrams(stage: Choices, section: Section) -> None:
+    types, tokenizer = _types(stage.marked), stage.corpus.options.tokenizer
+    starts = [
+        list(dropwhile(_ACKNOWLEDGEMENTS.__contains__, words(text, tokenizer)))[:2] for text in types["text"]
+    ]
+    types = types.assign(bigram=[" ".join(start) for start in starts]).loc[[len(x) == 2 for x in starts]]
+    if types.empty:
+        raise LackError(f'a turn labelled "{stage.mark}" with two words or more')
+    table = types.groupby("bigram").agg(
+        turns=("turns", "sum"), types=("turns", "size"), example=("text", "first")
+    )
+    table = table.reset_index().sort_values("turns", ascending=False, kind="stable", ignore_index=True)
+    table.insert(3, "share", table["turns"] / len(stage.marked))
+    section.keep("initial_bigrams", table)
+    section.text(
+        f"The first two words of the turns labelled “{stage.mark}”, without punctuation and a leading ok or "
+        f"okay. Turns too short to have two: {len(stage.marked) - table['turns'].sum():,}."
+    )
+    caption = f"The most common of {counted(len(table), 'initial bigram')}, as in Figure 3 of Madureira & Schlangen."
+    _rank(section, "initial_bigrams", table["bigram"], table["turns"], caption)
+
+
+def vocabulary(stage: Choices, section: Section) -> None:
+    turns, tokenizer = stage.turns, stage.corpus.options.tokenizer
+    said = {text: words(text, tokenizer) for text in turns["text"].unique()}
+
+    def count(rows: pd.DataFrame) -> Counter[str]:
+        return Counter(word for text in rows["text"].tolist() for word in said[text])
+
+    groups = {label: stage.having(label, turns) for label in stage.labels}
+    counts, overall = {label: count(rows) for label, rows in groups.items()}, count(turns)
+    if not overall:
+        raise LackError("a labelled turn with a word in it")
+    names = sorted(overall, key=lambda word: (-overall[word], word))
+    by_word = {"word": names, "count": [overall[word] for word in names]}
+    by_word |= {f"count_{label}": [found[word] for word in names] for label, found in counts.items()}
+    section.keep("words", pd.DataFrame(by_word))
+    table = pd.DataFrame(
+        [
+            [label, len(rows), rows["type"].nunique(), found.total(), len(found)]
+            for label, rows, found in [
+                *((x, groups[x], counts[x]) for x in groups),
+                ("(all)", turns, overall),
+            ]
+        ],
+        columns=["label", "turns", "types", "words", "vocabulary"],
+    )
+    looks = {name: name.capitalize() for name in table}
+    section.table("vocabulary", table, looks, "The vocabulary counts different words, without punctuation.")
+
+    largest = sorted((label for label in counts if counts[label]), key=lambda label: -len(groups[label]))[:3]
+    drawn = [label for label in counts if label in largest]
+
+    def draw(panels: Any) -> None:
+        for at, (axes, label) in enumerate(zip(panels if len(drawn) > 1 else [panels], drawn, strict=True)):
+            top = sorted(counts[label], key=lambda word: (-counts[label][word], word))[:_DRAWN]
+            charts.ranking(axes, top, [counts[label][word] for word in top], "Count", colour=f"C{at}")
+            axes.set_title(charts.short(label), loc="left")
+            axes.margins(x=0.1 * len(drawn) + 0.05)
+            axes.locator_params(axis="x", nbins=3)
+
+    if drawn:
+        caption = "The most common words of each label, as in Figure 4 of Madureira & Schlangen."
+        section.plot("words", draw, caption, panels=len(drawn), height_inches=charts.height_for(_DRAWN + 1))
+
+
+def split_overlap(stage: Choices, section: Section) -> None:
+    turns = stage.turns.assign(split=stage.turns["dialogue"].map(stage.corpus.splits))
+    splits = in_order(turns["split"])
+    if "train" not in splits or len(splits) < 2:
+        raise LackError(
+            f"labelled turns in train and in another split, and all are in {' and '.join(splits)}"
+        )
+    turns["seen"] = turns["type"].isin(turns.loc[turns["split"] == "train", "type"])
+    rows = []
+    for label in stage.labels:
+        having = stage.having(label, turns)
+        for split in splits[1:]:
+            part = having[having["split"] == split]
+            types = part.drop_duplicates("type")["seen"]
+            rows.append(
+                [
+                    label,
+                    split,
+                    *(x for seen in (types, part["seen"]) for x in (len(seen), seen.sum(), seen.mean())),
+                ]
+            )
+    looks: dict[str, Any] = {"label": "Label", "split": "Split"}
+    for unit in ("types", "turns"):
+        looks |= {unit: unit.capitalize(), f"{unit}_in_train": "In train", f"{unit}_share": ("Share", ".1%")}
+    origin = (
+        "the source's own" if stage.corpus.source.has_own_splits else "seeded by dialogue, as in a release"
+    )
+    section.text(f"How much of each split a model could have learnt by heart. The splits are {origin}.")
+    caption = "Types and turns whose text is also that of a labelled turn in train."
+    section.table("split_overlap", pd.DataFrame(rows, columns=list(looks)), looks, caption)

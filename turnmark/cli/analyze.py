@@ -1,0 +1,65 @@
+"""The `analyze` command."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from turnmark.cli import terminal
+from turnmark.cli.options import PATH, current_project, project_folder
+from turnmark.cli.release import release_folder
+
+
+@click.command()
+@click.argument("release", required=False)
+@click.option("--out", type=PATH, metavar="DIR", help="Default: out/analysis, or out/analysis-X.Y.Z.")
+@click.option(
+    "--label", metavar="LABEL", help="The label whose turns are studied, such as that for a request."
+)
+@click.option(
+    "--method", metavar="METHOD", help="How choices are aggregated. Default: majority, or the release's."
+)
+@click.option(
+    "--keywords", type=PATH, metavar="FILE", help="A table of group and keyword, for first instructions."
+)
+@click.option(
+    "--word", "words", multiple=True, metavar="WORD", help="Plot this word's referents. It may repeat."
+)
+@click.option(
+    "--min-count",
+    type=click.IntRange(1),
+    default=5,
+    show_default=True,
+    help="The spans that a word must be in.",
+)
+@click.option(
+    "--seed", type=click.IntRange(0), default=0, show_default=True, help="Of the permutation tests."
+)
+def analyze(release: str | None, out: Path | None, **options: Any) -> None:
+    """Write tables, figures and a report on the corpus.
+
+    RELEASE is a release's folder or version. Without it, the project is analyzed as it stands.
+    """
+    from turnmark.pipelines.analyze import run
+    from turnmark.pipelines.analyze.result import by_need
+    from turnmark.pipelines.release.reading import load
+
+    if release:
+        loaded = load(release_folder(release))
+        found = run.analyze(loaded, out=out or run.default_folder(loaded, project_folder()), **options)
+    else:
+        found = run.analyze(current_project(), out=out, **options)
+    for stage, rows in found.ran.groupby("stage", sort=False):
+        terminal.say(f"{stage or 'Scenes'}: {', '.join(rows['analysis'])}")
+    if len(found.skipped):
+        terminal.say("\nNot run:" if len(found.ran) else "Not run:")
+    for stage, analyses, needs in by_need(found.skipped).itertuples(index=False):
+        terminal.say(f"  {f'{stage}: ' if stage else ''}{analyses}\n    needs {needs}")
+    terminal.say(
+        f"\nWrote {terminal.count(len(found.tables), 'table')} and {Path(found.folder or '', 'report.html')}."
+    )
+    for warning in found.warnings:
+        terminal.warn(warning)
+
+
+COMMANDS = [analyze]
