@@ -3,7 +3,7 @@
 from flask import Flask, Response, request
 from werkzeug.exceptions import HTTPException
 
-from turnmark.annotation_ui import api, pages, panel
+from turnmark.annotation_ui import api, dashboard, pages, panel
 from turnmark.annotation_ui.access import ApiError, current_project
 from turnmark.annotation_ui.messages import reply
 from turnmark.pipelines.project.project import Project
@@ -26,7 +26,7 @@ def create_app(project: Project) -> Flask:
     app = Flask(__package__)
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
     app.extensions["turnmark"] = project
-    for module in (api, pages, panel):
+    for module in (api, dashboard, pages, panel):
         app.register_blueprint(module.blueprint)
     app.add_url_rule("/healthz", view_func=_health)
     app.after_request(_with_headers)

@@ -1,0 +1,221 @@
+"""The lead's dashboard: its page, and the routes behind it. Handlers import what needs pandas themselves."""
+
+from dataclasses import asdict
+from typing import Annotated, Any, Literal
+
+from flask import Blueprint, Response, current_app, render_template, request
+from pydantic import BaseModel, ConfigDict, Field
+
+from turnmark.annotation_ui.access import current_project
+from turnmark.annotation_ui.api import scene_image
+from turnmark.annotation_ui.lead_access import require_lead
+from turnmark.annotation_ui.messages import body, reply, stage_for_workers
+from turnmark.pipelines.project.project import OpenStage
+from turnmark.pipelines.quality import reviewing
+from turnmark.pipelines.quality.board import Board, change_marker
+from turnmark.pipelines.quality.history import read_log
+from turnmark.pipelines.quality.scope import find_scope
+from turnmark.schemas.answers import MAX_COMMENT_LENGTH
+from turnmark.schemas.item import shown_to_workers
+
+_MOST_FLAGS = 200  # of those that wait, and of the others
+_MOST_QUEUED = 500
+_MOST_LOGGED = 30
+
+blueprint = Blueprint("dashboard", __name__)
+routes = Blueprint("lead", __name__, url_prefix="/api/v1/lead")
+routes.before_request(require_lead)
+blueprint.register_blueprint(routes)
+blueprint.record_once(
+    lambda state: state.app.extensions.update({"turnmark.board": Board(state.app.extensions["turnmark"])})
+)
+
+_Text = Annotated[str, Field(max_length=MAX_COMMENT_LENGTH, pattern=r"^[^\x00]*$")]
+
+
+class _Body(BaseModel):
+    """A misspelt `page` must not widen an exclusion to the whole stage."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class _Subject(_Body):
+    worker: _Text
+    page: int | None = None
+    batch: _Text | None = None
+    item: _Text | None = None
+
+
+class _Review(_Subject):
+    action: Literal["exclude", "exclude-everywhere", "block", "clear"]
+    undo: bool = False
+    reason: _Text = ""
+    signals: list[_Text] | None = None  # those that the lead was shown
+
+
+class _Item(_Body):
+    item: _Text
+
+
+class _Decision(_Item):
+    value: Any  # null withdraws
+    comment: _Text | None = None
+
+
+class _Check(_Item):
+    check: bool
+
+
+@blueprint.get("/dashboard")
+def page() -> str:
+    return render_template("dashboard.html")
+
+
+@routes.get("/project")
+def project_stages() -> Response:
+    project = current_project()
+    stages = [stage_for_workers(stage) for stage in project.stages.values()]
+    return reply({"name": project.file.name, "stages": stages})
+
+
+@routes.get("/stages/<name>")
+def stage_figures(name: str) -> Response:
+    """With `?known=VERSION`, a reply that would be the same has only `version` and `behind`."""
+    project = current_project()
+    stage = project.stage(name)
+    with project.store.read() as connection:
+        marker = change_marker(connection)
+    computed = current_app.extensions["turnmark.board"].latest(name, marker)
+    if computed is None:
+        return reply({"version": None, "behind": True})
+    sent = {"version": f"{computed.version}-{marker[0]}", "behind": computed.marker != marker}
+    if request.args.get("known") == sent["version"]:
+        return reply(sent)
+
+    from turnmark.pipelines.quality.review_queue import WAITING, review
+    from turnmark.pipelines.quality.splits import Queue, queue_size
+
+    with project.store.read() as connection:
+        found = review(connection, stage, computed.overview.suspects)
+        queues = {queue.value: queue_size(connection, project, stage, queue) for queue in Queue}
+    flags = found.flags
+    waiting = sum(row["status"] in WAITING for row in flags)
+    return reply(
+        {
+            **sent,
+            "figures": computed.overview.figures,
+            "workers": found.workers,
+            "flags": [*flags[: min(waiting, _MOST_FLAGS)], *flags[waiting:][:_MOST_FLAGS]],
+            "waiting": waiting,
+            "reviewed": len(flags) - waiting,
+            "queues": queues,
+            "log": [
+                asdict(entry) | {"detail": entry.words}
+                for entry in read_log(project, stage=name, last=_MOST_LOGGED)
+            ],
+        }
+    )
+
+
+@routes.post("/stages/<name>/reviews")
+def review_worker(name: str) -> Response:
+    from turnmark.pipelines.quality.flagged import clear, unclear
+
+    project, asked = current_project(), body(_Review)
+    scope = {"stage": project.stage(name).name, **asked.model_dump(include={"page", "batch", "item"})}
+    if asked.action == "block":
+        (reviewing.unblock if asked.undo else reviewing.block)(project, asked.worker, reason=asked.reason)
+    elif asked.action == "clear" and asked.undo:
+        unclear(project, asked.worker, reason=asked.reason, **scope)
+    elif asked.action == "clear":
+        clear(project, asked.worker, reason=asked.reason, signals=asked.signals, **scope)
+    else:
+        scope |= {"stage": None} if asked.action == "exclude-everywhere" else {}
+        change = reviewing.lift_exclusion if asked.undo else reviewing.exclude
+        return reply(asdict(change(project, asked.worker, reason=asked.reason, **scope)))
+    return reply({})
+
+
+@routes.post("/stages/<name>/samples")
+def samples(name: str) -> Response:
+    """A POST, so that no worker's name reaches a proxy's log."""
+    from turnmark.pipelines.quality.samples import sample_answers
+
+    project, asked = current_project(), body(_Subject)
+    with project.store.read() as connection:
+        scope = find_scope(connection, project, stage=name, **asked.model_dump())
+        return reply({"answers": sample_answers(connection, project.stage(name), scope.judged)})
+
+
+@routes.get("/stages/<name>/queues/<queue>")
+def queued_items(name: str, queue: str) -> Response:
+    from turnmark.pipelines.quality.splits import known_queue, queued
+
+    project = current_project()
+    with project.store.read() as connection:
+        return reply(
+            {"items": queued(connection, project, project.stage(name), known_queue(queue), _MOST_QUEUED)}
+        )
+
+
+@routes.get("/stages/<name>/item")
+def one_item(name: str) -> Response:
+    return _case(current_project().stage(name), request.args.get("id", ""))
+
+
+@routes.post("/stages/<name>/decisions")
+def decision(name: str) -> Response:
+    from turnmark.pipelines.quality.adjudicating import adjudicate, withdraw_decision
+
+    project, asked = current_project(), body(_Decision)
+    if asked.value is None:
+        withdraw_decision(project, name, asked.item)
+    else:
+        adjudicate(project, name, asked.item, asked.value, comment=asked.comment)
+    return _case(project.stage(name), asked.item)
+
+
+@routes.post("/stages/<name>/checks")
+def check(name: str) -> Response:
+    from turnmark.pipelines.quality.promoting import demote, promote
+
+    project, asked = current_project(), body(_Check)
+    checks = (promote if asked.check else demote)(project, name, asked.item)
+    return _case(project.stage(name), asked.item, checks=checks)
+
+
+@routes.get("/images/<path:name>")
+def image(name: str) -> Response:
+    return scene_image(name)
+
+
+def _case(stage: OpenStage, item: str, **more: Any) -> Response:
+    from turnmark.pipelines.quality.cases import read_case
+    from turnmark.pipelines.quality.splits import doubts
+
+    def value(label: str | None) -> Any:
+        return None if label is None else stage.spec.question.decode(label)
+
+    project = current_project()
+    with project.store.read() as connection:
+        case = read_case(connection, stage, item)
+    decided = case.decision
+    return reply(
+        {
+            "id": case.item,
+            "item": shown_to_workers(case.content),
+            "target": case.target,
+            "votes": [
+                {"worker": x.worker, "value": value(x.label), "comment": x.comment, "uncounted": x.uncounted}
+                for x in case.votes
+            ],
+            "decision": decided
+            and {"value": value(decided.label), "by": decided.worker, "comment": decided.comment},
+            "label": value(case.label),
+            "reason": case.reason,
+            "merge": value(case.merge),
+            "check": case.check is not None,
+            "doubts": doubts(project, stage).get(item, []),
+            **more,
+        }
+    )

@@ -1,0 +1,96 @@
+/** One queue of items: the lead's place in it, and decisions on their way to the server, in order. */
+
+const FRESH_MS = 20000; // how long an item that was fetched ahead may wait to be shown
+let unsent = 0;
+addEventListener("beforeunload", (event) => unsent && event.preventDefault());
+
+export class Docket {
+  ids = [];
+  position = 0; // past the last id at the end of the queue
+  decided = new Set();
+  past = [];
+  #cases = new Map();
+  #work = Promise.resolve();
+
+  constructor(api, queue, first) {
+    Object.assign(this, { api, queue });
+    if (first) this.ids.push(first);
+  }
+
+  get id() {
+    return this.ids[this.position];
+  }
+
+  /** Items that are new to the queue go to its end, so the lead's place holds. */
+  async extend() {
+    const { items } = await this.api.get(`/queues/${this.queue}`);
+    this.ids = [...new Set([...this.ids, ...items])];
+  }
+
+  /** An item with its votes. It waits for decisions that are under way, and fetches the next two. */
+  read() {
+    const [current] = this.ids.slice(this.position, this.position + 3).map((id) => this.#fetch(id));
+    return current;
+  }
+
+  #fetch(id) {
+    if (!(Date.now() - this.#cases.get(id)?.at < FRESH_MS)) {
+      this.#keep(id, this.api.get(`/item?id=${encodeURIComponent(id)}`));
+    }
+    return this.#cases.get(id).reply;
+  }
+
+  #keep(id, reply) {
+    this.#cases.set(id, { reply, at: Date.now() });
+    reply.catch(() => this.#cases.delete(id));
+    return reply;
+  }
+
+  send(path, body) {
+    unsent += 1;
+    const reply = this.#work.then(() => this.api.post(path, body));
+    this.#work = reply.catch(() => {}).then(() => (unsent -= 1));
+    return this.#keep(body.item, reply);
+  }
+
+  /** A null value withdraws the decision. */
+  async decide({ id, decision }, value, comment) {
+    const step = { id, before: decision };
+    this.past.push(step);
+    this.#mark(id, value != null);
+    try {
+      return await this.send("/decisions", { item: id, value, comment });
+    } catch (error) {
+      this.past = this.past.filter((other) => other !== step);
+      this.#mark(id, false);
+      this.position = this.ids.indexOf(id);
+      throw error;
+    }
+  }
+
+  async undo() {
+    const step = this.past.pop();
+    this.position = this.ids.indexOf(step.id);
+    try {
+      await this.send("/decisions", { item: step.id, value: step.before?.value ?? null, comment: step.before?.comment });
+      this.#mark(step.id, false);
+    } catch (error) {
+      this.past.push(step);
+      throw error;
+    }
+  }
+
+  #mark(id, decided) {
+    if (decided) this.decided.add(id);
+    else this.decided.delete(id);
+  }
+
+  move(by) {
+    this.position = Math.max(0, Math.min(this.ids.length, this.position + by));
+  }
+
+  moveOn() {
+    do this.move(1);
+    while (this.decided.has(this.id));
+  }
+}

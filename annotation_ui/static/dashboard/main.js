@@ -1,0 +1,134 @@
+/** The dashboard's shell: stages, views, the address, and asking the server for news. */
+import { el, fill } from "../dom.js";
+import { listenForKeys } from "../keys.js";
+import { showAdjudication } from "./adjudicate.js";
+import { createLeadApi, takeToken } from "./api.js";
+import { showComments } from "./comments.js";
+import { showOverview } from "./overview.js";
+import { empty, moment, number, own } from "./parts.js";
+import { patch } from "./patch.js";
+import { showReview } from "./review.js";
+import { showWorkers } from "./workers.js";
+
+const POLL_MS = 3000;
+const FIRST_POLL_MS = 500;
+/** A view is `show(root, context)`, which returns `update(data)` and perhaps `key(name, event)`. */
+const VIEWS = new Map([
+  ["overview", { title: "Overview", show: showOverview }],
+  ["workers", { title: "Workers", show: showWorkers }],
+  ["review", { title: "Review", show: showReview, waiting: (data) => data.waiting }],
+  ["adjudicate", { title: "Adjudicate", show: showAdjudication, waiting: (data) => data.queues.split }],
+  ["comments", { title: "Comments", show: showComments, total: (data) => data.figures.comments.total }],
+]);
+
+const board = document.getElementById("board");
+const header = el("header.top");
+const main = el("main", { tabindex: -1 });
+const notice = el("p.notice", { role: "status" });
+const token = takeToken();
+const api = createLeadApi(token);
+
+let project, stage, viewName, view, data, timer, noticeTimer;
+let freshness = "Loading";
+let asked = 0;
+
+function stop(title, text) {
+  project = view = null;
+  board.dataset.state = "closed";
+  fill(board, el("main", {}, el("h1.unseen", {}, "Dashboard"), empty(title, text)));
+}
+
+function say(text, { failed = false } = {}) {
+  clearTimeout(noticeTimer);
+  fill(notice, text).classList.toggle("failed", failed);
+  noticeTimer = setTimeout(() => fill(notice), failed ? 12000 : 4000);
+}
+
+/** A link inside the dashboard. A `worker` travels in the history's state, so that no log sees the name. */
+function link({ worker, ...place }, attributes, ...content) {
+  const href = `?${new URLSearchParams({ stage: stage.name, ...place })}${location.hash}`;
+  function onclick(event) {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    history.pushState({ worker }, "", href);
+    route();
+    main.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
+  return el("a", { href, onclick, "data-key": `${href} ${worker ?? ""}`, ...attributes }, ...content);
+}
+
+function drawHeader() {
+  const here = (isHere) => ({ "aria-current": isHere && "page" });
+  const stages = project.stages.map((each) => link({ stage: each.name, view: viewName }, here(each === stage), own(each.name)));
+  const views = [...VIEWS].map(([name, { title, waiting, total }]) => {
+    const size = data && (waiting ?? total)?.(data);
+    return link({ view: name }, here(name === viewName), title, size > 0 && el(waiting ? "b.waiting" : "b", {}, number(size)));
+  });
+  patch(
+    header,
+    el("h1", {}, own(project.name)),
+    el("nav.stages", { "aria-label": "Stages" }, stages),
+    el("p.freshness", { "data-state": freshness.split(" ")[0] }, freshness),
+    el("nav.views", { "aria-label": "Views" }, views),
+  );
+}
+
+function route() {
+  if (!project) return;
+  const place = new URLSearchParams(location.search);
+  const named = project.stages.find(({ name }) => name === place.get("stage")) ?? project.stages[0];
+  if (named !== stage) [stage, data, freshness] = [named, null, "Loading"];
+  viewName = VIEWS.has(place.get("view")) ? place.get("view") : "overview";
+  document.title = `${VIEWS.get(viewName).title} · ${stage.name} · ${project.name}`;
+  const root = el(`div.view-${viewName}`, {}, el("p.muted", {}, "Computing the figures…"));
+  fill(main, root);
+  const context = { stage, api: api.stage(stage.name), link, say, refresh, place, worker: history.state?.worker };
+  view = VIEWS.get(viewName).show(root, context);
+  if (data) view.update(data);
+  board.dataset.state = data ? "ready" : "loading";
+  drawHeader();
+  refresh();
+}
+
+async function refresh() {
+  clearTimeout(timer);
+  if (!project) return;
+  const turn = ++asked;
+  let reply;
+  try {
+    reply = await api.stage(stage.name).get(`?known=${data?.version ?? ""}`);
+  } catch (error) {
+    if (error.status === 401) return stop("This link was revoked", "Run “turnmark dashboard” for a new one.");
+    reply = { failure: error.ours ? "Failed: see the server’s log" : "Offline, trying again" };
+  }
+  if (turn !== asked || !project) return;
+  if (!document.hidden) timer = setTimeout(refresh, data || reply.figures || reply.failure ? POLL_MS : FIRST_POLL_MS);
+  if (reply.figures) {
+    data = reply;
+    view.update(data);
+    board.dataset.state = "ready";
+  }
+  freshness = reply.failure ?? (!data ? "Loading" : reply.behind ? `As of ${moment(data.figures.as_of)}` : "Live");
+  drawHeader();
+}
+
+async function start() {
+  if (!token) return stop("The dashboard needs its link", "Run “turnmark dashboard”, and open the link that it prints.");
+  try {
+    project = await api.project();
+  } catch (error) {
+    if (error.status === 401) return stop("This link does not open the dashboard", "Run “turnmark dashboard” for a new one.");
+    setTimeout(start, 2 * POLL_MS);
+    return stop("Trying again", error.message);
+  }
+  fill(board, header, main, notice);
+  route();
+}
+
+addEventListener("popstate", route);
+addEventListener("hashchange", () => location.hash && location.reload());
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
+document.addEventListener("keydown", ({ key }) => key === "Tab" && board.classList.add("tabbing"));
+listenForKeys((name, event) => view?.key?.(name, event));
+start();

@@ -1,0 +1,100 @@
+/** The first view: how far the stage is, what its labels are, and whether they can be trusted. */
+import { el } from "../dom.js";
+import { trendChart } from "./chart.js";
+import { bar, card, count, decimal, duration, empty, number, own, percent, sentence, table, tag } from "./parts.js";
+import { patch } from "./patch.js";
+
+const interval = ({ low, high }) => (low == null ? "" : `${decimal(low)} to ${decimal(high)}`);
+const tile = (title, figure, ...notes) => el("section.tile", {}, el("h2", {}, title), el("p.figure", {}, figure), ...notes);
+const note = (...content) => el("p.muted", {}, ...content);
+
+function progressTile({ items, complete, judgements, needed, stopped }) {
+  const share = needed ? Math.floor((100 * judgements) / (judgements + needed)) / 100 : 1;
+  const early = stopped ? `, ${number(stopped)} stopped early` : "";
+  return tile("Progress", percent(share), bar(share), note(`${number(complete)} of ${count(items, "item")} complete${early}`));
+}
+
+function timeTile({ needed, may_stop, present, per_hour, seconds_left, work_seconds }) {
+  if (!needed) return tile("Time left", "Done", note("No item needs more judgements."));
+  const rest = note(`${may_stop ? "Up to " : ""}${count(needed, "judgement")} to go`);
+  if (seconds_left != null) {
+    return tile("Time left", sentence(duration(seconds_left)), rest, note(`${number(per_hour)} an hour, ${number(present)} at work`));
+  }
+  const pace = note(present ? "Too early for a pace" : "Nobody is at work");
+  return tile(work_seconds == null ? "Time left" : "Work left", work_seconds == null ? "–" : sentence(duration(work_seconds)), rest, pace);
+}
+
+function agreementTile(whole) {
+  const before = whole.before_exclusions != null && note(`${decimal(whole.before_exclusions)} before exclusions`);
+  const range = whole.low == null ? sentence(whole.reason ?? "") : `95% interval ${interval(whole)}`;
+  return tile(whole.name, decimal(whole.value), note(range), before);
+}
+
+function waitingTile({ waiting, queues }, link) {
+  return tile(
+    "Waiting for you",
+    number(waiting + queues.split),
+    note(link({ view: "review" }, {}, `${count(waiting, "flag")} to review`)),
+    note(link({ view: "adjudicate" }, {}, `${count(queues.split, "item")} to adjudicate`)),
+  );
+}
+
+function labelsCard({ labels: { unit, total, counts }, reasons }) {
+  const rows = counts.map(([name, size]) =>
+    el("li", {}, own(name), bar(size / total), el("b", {}, number(size)), el("span.muted", {}, percent(total ? size / total : null))),
+  );
+  const why = reasons.map(({ name, count: size, meaning }) => el("li", { title: meaning }, el("b", {}, number(size)), ` ${name}`));
+  return card("Labels", `${count(total, unit)} so far`, el("ul.shares", {}, rows), el("ul.reasons", { "aria-label": "Reasons" }, why));
+}
+
+function trendCard({ over_time: points }, whole) {
+  const title = "Agreement over time";
+  if (!points.length) return card(title, whole.name, empty("Too early", "This needs more items with two judgements."));
+  const legend = `Each point is about ${count(points[0].items, "item")}, in the order they were last judged, with its 95% interval. The dashed line is the whole.`;
+  return card(title, whole.name, trendChart(points, whole), note(legend));
+}
+
+function divisiveCard(items, link) {
+  const rows = items.map(({ item, text, votes, agreement, decided }) =>
+    el(
+      "li",
+      { "data-key": item },
+      link({ view: "adjudicate", item }, { dir: "auto" }, text || item),
+      el("span.muted", {}, `${percent(agreement)} agree`),
+      el("p.muted", {}, own(votes), decided && tag("decided", "cleared")),
+    ),
+  );
+  const none = empty("No disagreement", "Workers have not differed on any item.");
+  return card("Items that split workers most", null, rows.length ? el("ol.divisive", {}, rows) : none);
+}
+
+function agreementCard({ agreement: { coefficients }, notes, progress, workers }) {
+  const before = coefficients.some((each) => each.before_exclusions != null);
+  const rows = coefficients.map((each) =>
+    el(
+      "tr",
+      {},
+      el("th", { scope: "row", title: each.meaning }, each.name),
+      el("td.numeric", {}, el("b", {}, decimal(each.value))),
+      el(each.value == null ? "td.muted" : "td.muted.whole", {}, interval(each) || sentence(each.reason ?? "")),
+      before && el("td.numeric", {}, decimal(each.before_exclusions)),
+    ),
+  );
+  const numeric = (name) => el("th.numeric", { scope: "col" }, name);
+  const head = ["Coefficient", numeric("Value"), "95% interval", before && numeric("Before exclusions")];
+  return card("Agreement", `${count(progress.judgements, "judgement")} by ${workers}`, table("Coefficients", head, rows), notes.map((text) => note(text)));
+}
+
+export function showOverview(root, { link }) {
+  function update(data) {
+    const { figures } = data;
+    if (!figures.progress.items) return patch(root, empty("This stage has no items yet", "Make them with “turnmark build”."));
+    const whole = figures.agreement.coefficients.find(({ key }) => key === figures.agreement.headline);
+    patch(
+      root,
+      el("div.tiles", {}, progressTile(figures.progress), timeTile(figures.progress), agreementTile(whole), waitingTile(data, link)),
+      el("div.cards", {}, trendCard(figures.agreement, whole), labelsCard(figures), divisiveCard(figures.divisive, link), agreementCard(figures)),
+    );
+  }
+  return { update };
+}

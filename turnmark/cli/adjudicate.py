@@ -1,0 +1,135 @@
+"""Deciding items, and making checks of them."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from turnmark.cli.options import PATH, pass_project
+from turnmark.cli.terminal import count, say, say_table, warn
+
+if TYPE_CHECKING:
+    from turnmark.pipelines.project.project import Project
+
+_SHOWN = 50
+_FEW_CHECKS = 10
+
+
+@click.command()
+@click.argument("stage")
+@click.option(
+    "--queue",
+    type=click.Choice(["split", "covered", "likely-wrong", "decided"], case_sensitive=False),
+    default="split",
+    show_default=True,
+    help="covered: split, but labelled by the stage's rule. likely-wrong: from `assist review`.",
+)
+@click.option("--out", type=PATH, metavar="FILE", help="Write them all as a CSV file to fill in.")
+@pass_project
+def splits(project: "Project", stage: str, queue: str, out: Path | None) -> None:
+    """List the items that wait for a decision, with votes and comments."""
+    from turnmark.pipelines.files.writing import write_csv
+    from turnmark.pipelines.quality.splits import Queue, list_splits, queue_size
+
+    if out is not None and out.exists():
+        raise click.UsageError(f"{out} exists, and may hold decisions. Name a new file.")
+    table = list_splits(project, stage, queue=queue, top=None if out else _SHOWN)
+    with project.store.read() as connection:
+        sizes = {each.value: queue_size(connection, project, project.stage(stage), each) for each in Queue}
+    if out is not None:
+        write_csv(table, out)
+        say(f"Wrote {count(len(table), 'item')} to {out}.")
+        say(f"Fill in its label column, then run `turnmark adjudicate {stage} --file {out}`.")
+        return
+    if len(table):
+        shown = table.loc[:, (table != "").any()]
+        say_table(list(shown.columns), shown.itertuples(index=False))
+    more = f" These are the first {_SHOWN}; --out FILE writes them all." if sizes[queue] > _SHOWN else ""
+    say(f"The queue {queue} has {count(sizes.pop(queue), 'item')}.{more}")
+    if others := [f"{name} has {size:,}" for name, size in sizes.items() if size]:
+        say(f"With --queue: {', '.join(others)}.")
+
+
+@click.command()
+@click.argument("stage")
+@click.argument("item", required=False)
+@click.argument("label", required=False)
+@click.option("--take", metavar="WORKER", help="Take this worker's answer.")
+@click.option("--merge", is_flag=True, help="Take each part that more than half of the workers gave.")
+@click.option("--comment", metavar="TEXT", help="Why.")
+@click.option("--file", type=PATH, metavar="FILE", help="A table of item, label and optional comment.")
+@click.option("--undo", is_flag=True, help="Withdraw the decision on ITEM, or those of FILE.")
+@pass_project
+def adjudicate(
+    project: "Project",
+    stage: str,
+    item: str | None,
+    label: str | None,
+    take: str | None,
+    merge: bool,
+    comment: str | None,
+    file: Path | None,
+    undo: bool,
+) -> None:
+    """Decide an item's label. With ITEM alone, show it and its votes."""
+    from turnmark.pipelines.quality import adjudicating
+
+    decides = label is not None or take is not None or merge
+    if (item is None) == (file is None):
+        raise click.UsageError("Name an ITEM or a --file. `turnmark splits STAGE` lists the items that wait.")
+    if (decides or comment is not None) and (file or undo):
+        raise click.UsageError("A label, --take, --merge and --comment go with neither --file nor --undo.")
+    if file is not None:
+        done = adjudicating.adjudicate_table(project, stage, file, withdraw=undo)
+        verb = "Withdrew" if undo else "Stored"
+        say(
+            f"{verb} {count(done.decided, 'decision')}. Rows unchanged: {done.unchanged:,}; with no label: {done.blank:,}."
+        )
+        return
+    if undo:
+        adjudicating.withdraw_decision(project, stage, str(item))
+    elif decides or comment is not None:
+        adjudicating.adjudicate(project, stage, str(item), label, take=take, merge=merge, comment=comment)
+    _show(project, stage, str(item), in_full=not (undo or decides))
+
+
+def _show(project: "Project", stage: str, item: str, *, in_full: bool) -> None:
+    from turnmark.pipelines.quality.cases import read_case
+    from turnmark.pipelines.quality.excerpts import answer_words
+
+    opened = project.stage(stage)
+    with project.store.read() as connection:
+        case = read_case(connection, opened, item)
+
+    def words(label: str | None) -> str | None:
+        return label and answer_words(opened.spec.question, label, case.content)
+
+    if in_full:
+        for index, turn in enumerate(case.content["turns"]):
+            say(f"{'>' if index == case.content['target'] else ' '} {turn['speaker']}: {turn['text']}")
+        say()
+        rows = (
+            [vote.worker, words(vote.label), vote.uncounted or "yes", vote.comment] for vote in case.votes
+        )
+        say_table(["worker", "answer", "counts", "comment"], rows)
+    say(f"{item}: {words(case.label) or 'no label'} ({case.reason})")
+
+
+@click.command()
+@click.argument("stage")
+@click.argument("items", nargs=-1, required=True, metavar="ITEM...")
+@click.option("--undo", is_flag=True, help="Stop using them as checks.")
+@pass_project
+def promote(project: "Project", stage: str, items: tuple[str, ...], undo: bool) -> None:
+    """Make checks of labelled items. The items keep their labels."""
+    from turnmark.pipelines.quality import promoting
+
+    checks = (promoting.demote if undo else promoting.promote)(project, stage, items)
+    say(
+        f"{'Demoted' if undo else 'Promoted'} {count(len(set(items)), 'item')}. {stage} has {count(checks, 'check')}."
+    )
+    if 0 < checks < _FEW_CHECKS:
+        warn("every page hides a check, so with this few, workers will soon know them.")
+
+
+COMMANDS = [splits, adjudicate, promote]
