@@ -44,16 +44,34 @@ def parse_project_file(text: str, path: Path) -> ProjectFile:
         raise _explained(error.errors()[0], path, reader.lines) from None
 
 
+class _Loader(yaml.BaseLoader):
+    """Reads `{prompt: Is it a request?}` as YAML has it. PyYAML by itself ends such a text at the `?`."""
+
+    _in_plain_text = False
+
+    def scan_plain(self) -> Any:
+        self._in_plain_text = True
+        try:
+            return super().scan_plain()  # type: ignore[no-untyped-call]
+        finally:
+            self._in_plain_text = False
+
+    def peek(self, index: int = 0) -> str:
+        """The scanner peeks only to find the end of a text, and then takes it from the buffer."""
+        character: str = super().peek(index)  # type: ignore[no-untyped-call]
+        return "a" if self._in_plain_text and character == "?" else character
+
+
 def _compose(text: str, path: Path) -> yaml.Node:
     try:
         depth = 0
-        for event in yaml.parse(text, Loader=yaml.BaseLoader):
+        for event in yaml.parse(text, Loader=_Loader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_NESTING:
                 raise InputError(
                     f"nested more than {MAX_NESTING} levels deep.", path, event.start_mark.line + 1
                 )
-        node = yaml.compose(text, Loader=yaml.BaseLoader)
+        node = yaml.compose(text, Loader=_Loader)
     except yaml.MarkedYAMLError as error:
         cure = (
             "Indent with spaces." if "\\t" in str(error.problem) else "Put text that holds : or # in quotes."
@@ -98,6 +116,8 @@ class _Reader:
             if not isinstance(key, yaml.ScalarNode):
                 raise self._error("a key must be plain text.", key)
             name = self.value(key, (*place, key.value.lower()))
+            if node.flow_style and _lacks_colon(key, child):
+                raise self._error(f'"{name}" has no key. Inside {{ }}, put text with a comma in quotes.', key)
             if name in own:
                 raise self._error(f'the key "{name}" is given twice. Keep one.', key)
             value = self.value(child, (*place, name.lower()))
@@ -114,6 +134,11 @@ class _Reader:
 
     def _error(self, cause: str, node: yaml.Node) -> InputError:
         return InputError(cause, self.path, node.start_mark.line + 1)
+
+
+def _lacks_colon(key: yaml.Node, value: yaml.Node) -> bool:
+    between = (key.end_mark.buffer or "")[key.end_mark.pointer : value.start_mark.pointer]
+    return value.value == "" and ":" not in between
 
 
 def _is_nothing(key: str, value: str) -> bool:

@@ -111,3 +111,19 @@ def test_init_starts_an_empty_project_and_overwrites_nothing(tmp_path, run, prot
         == read_project_file(protocol_folder(protocol) / "project.yaml").stages
     )
     assert "exists already" in run("init", folder, "--protocol", protocol, status=2).stderr
+
+
+ONE_LINE = (
+    "format: 1\nname: x\nstages:\n  s:\n    question: {{kind: choice, prompt: {}, labels: [yes, what?]}}\n"
+)
+
+
+@pytest.mark.parametrize("prompt", ["Is this a clarification request?", "Chat? Or a task ?"])
+def test_a_question_mark_needs_no_quotes_inside_braces(prompt):
+    question = parsed(ONE_LINE.format(prompt)).stages["s"].question
+    assert (question.prompt, question.labels) == (prompt, ["yes", "what?"])
+
+
+def test_a_comma_inside_braces_does_not_cut_a_text_short_unnoticed():
+    with pytest.raises(InputError, match='line 5: "is it chat" has no key.*comma in quotes'):
+        parsed(ONE_LINE.format("All in all, is it chat"))
