@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from turnmark.pipelines.annotate.adjudication import decide
 from turnmark.pipelines.annotate.exclusions import covering
-from turnmark.pipelines.annotate.pages import ADJUDICATION, close_page, resume_page
+from turnmark.pipelines.annotate.pages import ADJUDICATION, close_page, grade_late, resume_page
 from turnmark.pipelines.annotate.places import refresh
 from turnmark.pipelines.store.prepared import Prepared, Row
 from turnmark.pipelines.store.tables import (
@@ -155,6 +155,8 @@ def _store(
     if first or judged:
         _TALLY.run(connection, **place, tasks=int(first), work=judged)
 
+    if task.page_state == PageState.CLOSED and task.checked and judged > 0:
+        grade_late(connection, project, stage, task.page)
     if task.page_state != PageState.OPEN:
         return
     lease_seconds = stage.spec.crowd.lease_seconds

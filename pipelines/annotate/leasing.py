@@ -11,7 +11,7 @@ from turnmark.pipelines.annotate import queue
 from turnmark.pipelines.annotate.checks import choose_check, hide, known_items
 from turnmark.pipelines.annotate.exclusions import covering
 from turnmark.pipelines.annotate.links import PANEL
-from turnmark.pipelines.annotate.pages import ADJUDICATION, expire_pages, resume_page
+from turnmark.pipelines.annotate.pages import ADJUDICATION, expire_pages, has_work, resume_page
 from turnmark.pipelines.store.prepared import Prepared, Row, among
 from turnmark.pipelines.store.tables import (
     PageState,
@@ -37,7 +37,7 @@ _enrolled = (enrolments.c.worker == _me) & (enrolments.c.stage == _stage)
 _ENROLMENT = Prepared(sa.select(enrolments, covering(_me, stage=_stage).label("exclusion")).where(_enrolled))
 _ENROL = Prepared(enrolments.insert())
 _MOVE_CURSOR = Prepared(enrolments.update().where(_enrolled))
-_LAPSED = Prepared(sa.select(pages.c.pk).where(_mine, pages.c.state == PageState.LAPSED))
+_LAPSED = Prepared(sa.select(*pages.c["pk", "checked"]).where(_mine, pages.c.state == PageState.LAPSED))
 _OPEN_TASKS = Prepared(
     sa.select(
         *tasks.c["pk", "page", "suggested"], pages.c.phase, *items.c["content", "suggestion", "expected"]
@@ -106,11 +106,13 @@ def offer_tasks(
     if state := barrier(project, worker, enrolment):
         return Offer(state, answered=enrolment.answered)
     place = {"me": worker.pk, "in_stage": stage.pk}
-    for page in _LAPSED.all(connection, **place):
-        resume_page(connection, stage, page.pk)
-
     crowd = stage.spec.crowd
     cap = min((cap for cap in (crowd.max_per_worker, enrolment.quota) if cap is not None), default=None)
+    for page in _LAPSED.all(connection, **place):
+        # A check that came back alone would be known for one.
+        if not page.checked or has_work(connection, page.pk, may_take=cap is None or enrolment.judged < cap):
+            resume_page(connection, stage, page.pk)
+
     cursor = enrolment.cursor
     while True:
         held = _OPEN_TASKS.all(connection, **place)
@@ -149,7 +151,7 @@ def stage_overview(connection: sa.Connection, project: "Project", worker: Row) -
             continue
         if _ANY_ITEM.first(connection, in_stage=stage.pk) is None:
             continue
-        has_work = (
+        is_open = (
             _OPEN_TASKS.first(connection, **place) is not None
             or queue.any_free(connection, stage.pk, worker.pk)
             or (_is_senior(stage, worker) and queue.any_split(connection, stage.pk, worker.pk))
@@ -162,7 +164,7 @@ def stage_overview(connection: sa.Connection, project: "Project", worker: Row) -
                 "kind": question.kind,
                 "prompt": question.prompt,
                 "answered": answered,
-                "open": has_work,
+                "open": is_open,
             }
         )
     return overview
@@ -248,7 +250,7 @@ def _open_page(
     expired = {row.item: row.pk for row in _EXPIRED.all(connection, pks=work, me=worker)}
     if expired:
         moved = tasks.update().where(tasks.c.pk.in_(expired.values()))
-        connection.execute(moved.values(page=page_pk, state=TaskState.OPEN))
+        connection.execute(moved.values(page=page_pk, state=TaskState.OPEN, seq=None))
     suggest = stage.spec.assist.suggest and phase == Role.WORK
     new = [
         {

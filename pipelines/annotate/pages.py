@@ -32,7 +32,7 @@ ADJUDICATION = "adjudication"  # a phase; the others are named like the roles of
 _SET_STATE = Prepared(pages.update().where(pages.c.pk == sa.bindparam("page")))
 _PAGE = Prepared(sa.select(pages).where(pages.c.pk == sa.bindparam("page")))
 _TASKS = Prepared(
-    sa.select(*tasks.c["pk", "item", "state"], items.c.expected, judgements.c.label)
+    sa.select(*tasks.c["pk", "item", "state"], *items.c["expected", "wanted"], judgements.c.label)
     .join_from(tasks, items)
     .outerjoin(
         judgements,
@@ -99,6 +99,16 @@ def close_page(connection: sa.Connection, project: "Project", stage: "OpenStage"
         refresh(connection, stage, [row.item for row in work])
 
 
+def grade_late(connection: sa.Connection, project: "Project", stage: "OpenStage", page_pk: int) -> None:
+    """Grades a page that ended with its check seen but no judgement to grade, and has one now."""
+    if any(
+        row.expected is not None and row.state != TaskState.EXPIRED
+        for row in _TASKS.all(connection, page=page_pk)
+    ):
+        _SET_STATE.run(connection, page=page_pk, state=PageState.OPEN)
+        close_page(connection, project, stage, page_pk)
+
+
 def _end_test(connection: sa.Connection, stage: "OpenStage", page: Row, share_right: float) -> PageState:
     enrolment = enrolments.update().where(enrolments.c.worker == page.worker, enrolments.c.stage == stage.pk)
     test = stage.spec.crowd.qualification
@@ -145,6 +155,15 @@ def expire_pages(connection: sa.Connection, project: "Project") -> None:
             close_page(connection, project, stages[page.stage], page.pk)
         else:  # its stage has left the project file; look again later
             _SET_STATE.run(connection, page=page.pk, expires=time.time() + 3600)
+
+
+def has_work(connection: sa.Connection, page_pk: int, *, may_take: bool) -> bool:
+    """Whether a lapsed page has a judgement to grade, or a free place that its worker `may_take`."""
+    return any(
+        row.state == TaskState.ANSWERED or (may_take and row.state == TaskState.EXPIRED and row.wanted > 0)
+        for row in _TASKS.all(connection, page=page_pk)
+        if row.expected is None
+    )
 
 
 def resume_page(connection: sa.Connection, stage: "OpenStage", page_pk: int) -> None:

@@ -4,14 +4,16 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+import orjson
 import sqlalchemy as sa
 
 from turnmark.pipelines.annotate.places import fill_overlap
 from turnmark.pipelines.build.from_log import Progress, Selector, build_from_log
 from turnmark.pipelines.build.items import count_items
-from turnmark.pipelines.build.result import Built
+from turnmark.pipelines.build.result import WITH_A_VIEW, Built
 from turnmark.pipelines.project.known_answers import store_known_answers
 from turnmark.pipelines.store.tables import (
+    Role,
     adjudications,
     enrolments,
     exclusions,
@@ -89,13 +91,33 @@ def _build(
     total = count_items(connection, stage)
     if not total:
         note = f'It is built from the labels of "{rule.source}", and none that it asks for is there yet.'
+        if steps[-1][0] == WITH_A_VIEW:
+            note = 'No speaker of those spans has a scene to pick from. Ingest the log with its "views".'
         return Built(stage.name, tuple(steps), 0, 0, note)
     if cap is not None and steps[-1][1] > total:
         steps.append((f"{'pilot' if cap == pilot else 'sample'}: {cap}", total))
     if total > before:
         fill_overlap(connection, stage)
         store_known_answers(connection, project.folder, stage)
-    return Built(stage.name, tuple(steps), total, total - before)
+    return Built(stage.name, tuple(steps), total, total - before, _note_on_checks(connection, stage))
+
+
+def _note_on_checks(connection: sa.Connection, stage: "OpenStage") -> str | None:
+    """Says so if checks are lone turns while hardly any real item is one."""
+
+    def alone(role: Role) -> list[bool]:
+        query = sa.select(items.c.content).filter_by(stage=stage.pk, role=role)
+        some = connection.scalars(query.order_by(items.c.id).limit(500))
+        return [len(orjson.loads(content)["turns"]) == 1 for content in some]
+
+    checks = alone(Role.CHECK)
+    work = alone(Role.WORK) if any(checks) else []
+    if not work or sum(work) >= 0.1 * len(work):
+        return None
+    return (
+        f"Checks with no context ({sum(checks)} of {len(checks)}) stand out among these items. "
+        'Fill in the "context" column of the checks file.'
+    )
 
 
 def _hold_selection(connection: sa.Connection, stage: "OpenStage", *, has_items: bool) -> None:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from graphlib import TopologicalSorter
 from typing import TYPE_CHECKING, Any, cast
 
@@ -14,6 +13,7 @@ from turnmark.pipelines.aggregate.result import Options
 from turnmark.pipelines.aggregate.spans import merge
 from turnmark.pipelines.annotate.places import refresh
 from turnmark.pipelines.build.items import NewItem, insert_items, item_draw
+from turnmark.pipelines.build.result import WITH_A_VIEW
 from turnmark.pipelines.store.database import batches
 from turnmark.pipelines.store.dialogues import iter_dialogues
 from turnmark.pipelines.store.events import log_event
@@ -79,16 +79,13 @@ def build_referents(
     steps = [(f"items of {source.name}", len(records.items))]
     if records.items.empty:
         return steps
-    # Through this transaction, which may have just made them.
-    query = sa.select(items.c.id, items.c.content).filter_by(stage=source.pk, role=Role.WORK)
-    contents = {row.id: orjson.loads(row.content) for row in connection.execute(query)}
-    judged, _ = judged_items(replace(records, contents=lambda: iter(contents.items())), Options())
+    judged, _ = judged_items(records, Options())
     labelled = [(item, answer) for item in judged if (answer := merge(item)[0]) is not None]
     candidates = list(_candidates(connection, stage, labelled))
     wanted = {item.id: item for item in candidates if item.content["spans"]}
     steps += [("labelled", len(labelled)), ("with spans to resolve", len(candidates))]
     if len(wanted) < len(candidates):
-        steps.append(("with a view for the speaker", len(wanted)))
+        steps.append((WITH_A_VIEW, len(wanted)))
 
     built, retired = _follow(connection, stage, wanted, {item.id for item, _ in labelled})
     again = [name for name in retired if name in wanted]

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+WITH_A_VIEW = "with a view for the speaker"  # a step of a referents stage's funnel
+
 
 @dataclass(frozen=True)
 class Built:
-    """`funnel` gives what was left after each step, in words. `note` says why nothing could be built yet."""
+    """`funnel` gives what was left after each step, in words. `note` says why nothing could be built
+    yet, or what to put right before people start."""
 
     stage: str
     funnel: tuple[tuple[str, int], ...]

@@ -52,7 +52,7 @@ def build(
             progress=report,
         )
     for built in results:
-        if built.note and not stage and len(built.funnel) <= 2:
+        if not built.items and not stage and len(built.funnel) <= 2:
             say(f"{built.stage}: no items yet. {built.note}")
             continue
         say(built.stage)

@@ -1,6 +1,8 @@
 import json
 from collections import Counter
 
+import pytest
+
 from tests.support.study import CHECKS, honestly, is_check, text_of
 
 
@@ -131,3 +133,51 @@ def test_checks_from_a_spreadsheet_equal_clean_ones(study):
     )
     project.run("status")
     assert project.sql(query) == clean
+
+
+@pytest.mark.parametrize(("how", "counted"), [(wrongly, 0), (honestly(), 9)])
+def test_answers_that_come_after_only_the_check_was_in_are_graded_too(study, how, counted):
+    project = study(items=9, checks=True, crowd={"judgements": 2})
+    a, b = project.workers("a", "b")
+    *work, check = sorted(a.tasks(), key=is_check)
+    a.answer([check], how)
+    project.expire_leases()
+    b.tasks()
+    a.answer(work, how)
+    assert project.status()["judgements"] == counted
+
+
+def test_skipping_a_whole_page_first_does_not_get_round_its_check(study):
+    project = study(items=9, checks=True)
+    worker = project.worker("a")
+    tasks = worker.tasks()
+    worker.send(*({"task": task["id"], "skip": True} for task in tasks))
+    worker.answer(tasks, wrongly)
+    assert project.status()["judgements"] == 0
+
+
+def test_a_check_does_not_come_back_alone_when_others_finished_its_page(study):
+    project = study(items=9, checks=True)
+    a, b = project.workers("a", "b")
+    a.tasks()
+    project.expire_leases()
+    b.finish(honestly())
+    assert (a.tasks(), a.next()["done"]) == ([], True)
+
+
+def test_a_lapsed_page_does_not_come_back_to_a_worker_who_has_done_their_share(study):
+    project = study(items=18, checks=True, crowd={"max_per_worker": 9})
+    a, b = project.workers("a", "b")
+    a.tasks()
+    project.expire_leases()
+    taken = b.tasks()
+    a.finish(honestly())
+    b.answer(taken, wrongly)
+    assert a.tasks() == []
+
+
+def test_build_says_when_checks_stand_out_for_lack_of_context(study):
+    project = study(checks=True)
+    assert "stand out" not in project.run("build").stdout
+    (project.folder / "checks.csv").write_text("text,label\nhi,chat\n")
+    assert "Checks with no context (1 of 1) stand out" in project.run("build").stdout

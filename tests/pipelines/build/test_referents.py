@@ -85,3 +85,7 @@ def test_a_worker_who_holds_a_retired_item_can_still_hand_it_in(project):
     mark(project, d="a [b] c")
     assert ann.answer(held, pick_b)["stored"] == 1
     assert [row["reason"] for row in project.labels("referents").values()] == ["pending"]
+
+
+def test_build_says_when_scenes_are_what_is_missing(project):
+    assert "has a scene to pick from" in mark(project, blind="[a] b c").stdout
