@@ -120,6 +120,7 @@ def _is_repeat(record: dict[str, Any], earlier: list[sa.Row]) -> bool:
         return any(old.batch == record["batch"] for old in earlier)
     return (
         bool(earlier)
+        and earlier[-1].standing not in (Standing.SUPERSEDED, Standing.ASIDE)
         and earlier[-1].label == record["label"]
         and record["extra"] in (None, earlier[-1].extra)
     )

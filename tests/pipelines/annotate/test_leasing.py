@@ -180,3 +180,24 @@ def test_a_pilot_that_is_set_aside_is_asked_again_of_the_same_worker(study):
     assert {row["label"] for row in project.labels().values()} == {"chat"}
     assert project.sql("SELECT count(*) FROM judgements") == [(13,)]
     assert "no pilot" in project.run("set-aside", "intent", status=2).stderr
+
+
+def test_an_imported_answer_counts_though_it_equals_one_that_was_set_aside(study):
+    project = study(items=2, build=False)
+    project.run("build", "--pilot", 2)
+    project.import_rows([("d0:1", "a", "chat"), ("d1:1", "a", "chat")])
+    project.run("set-aside", "intent")
+    for _ in range(2):
+        project.import_rows([("d0:1", "a", "chat"), ("d1:1", "a", "task")])
+    assert project.status() == {"items": 2, "judgements": 2, "complete": 2}
+    assert project.sql("SELECT count(*) FROM judgements") == [(4,)]
+
+
+def test_the_seq_of_a_pilot_answer_does_not_block_the_new_one(study):
+    project = study(items=1, build=False)
+    project.run("build", "--pilot", 1)
+    worker = project.worker("a")
+    worker.send({"task": worker.tasks()[0]["id"], "value": "task", "seq": 50})
+    project.run("set-aside", "intent")
+    worker.send({"task": worker.tasks()[0]["id"], "value": "chat", "seq": 1})
+    assert project.status()["complete"] == 1
