@@ -1,5 +1,6 @@
 """The JSON API for workers. The browser uses these same routes."""
 
+import posixpath
 from typing import Annotated, Any
 
 import sqlalchemy as sa
@@ -14,7 +15,7 @@ from turnmark.annotation_ui.access import (
     find_bearer,
     rate_limit,
 )
-from turnmark.annotation_ui.messages import body, markdown_html, reply, stage_for_workers
+from turnmark.annotation_ui.messages import Body, body, markdown_html, reply, stage_for_workers
 from turnmark.pipelines.annotate import links
 from turnmark.pipelines.annotate.answering import store_answers
 from turnmark.pipelines.annotate.leasing import barrier, offer_tasks, stage_overview
@@ -42,9 +43,19 @@ class _Join(BaseModel):
     link: str
 
 
+def _worker_body(model: type[Body]) -> Body:
+    """A bad token is reported before a bad body."""
+    try:
+        return body(model)
+    except ApiError:
+        with current_project().store.read() as connection:
+            find_bearer(connection, bearer_token())
+        raise
+
+
 @blueprint.post("/stages/<name>/next")
 def next_tasks(name: str) -> Response:
-    project, token, asked = current_project(), bearer_token(), body(_Next)
+    project, token, asked = current_project(), bearer_token(), _worker_body(_Next)
 
     def lease(connection: sa.Connection) -> dict[str, Any]:
         worker = find_bearer(connection, token, lock=True)
@@ -65,7 +76,7 @@ def next_tasks(name: str) -> Response:
 
 @blueprint.post("/stages/<name>/answers")
 def answers(name: str) -> Response:
-    project, token, given = current_project(), bearer_token(), body(Answers).answers
+    project, token, given = current_project(), bearer_token(), _worker_body(Answers).answers
 
     def store(connection: sa.Connection) -> list[dict[str, Any]]:
         worker = find_bearer(connection, token, lock=True)
@@ -99,7 +110,7 @@ def stage_question(name: str) -> Response:
 
 @blueprint.post("/consent")
 def consent() -> Response:
-    project, token, accept = current_project(), bearer_token(), body(_Consent).accept
+    project, token, accept = current_project(), bearer_token(), _worker_body(_Consent).accept
 
     def record(connection: sa.Connection) -> None:
         worker = find_bearer(connection, token, lock=True)
@@ -136,6 +147,7 @@ def image(name: str) -> Response:
 
 def scene_image(name: str) -> Response:
     """A picture from the project's folder, and no other kind of file."""
-    if not name.lower().endswith(IMAGE_TYPES) or name.lower().startswith(("out/", "releases/", ".")):
+    plain = posixpath.normpath(name).lower()
+    if not plain.endswith(IMAGE_TYPES) or plain.startswith(("out/", "releases/", ".")):
         raise NotFoundError("there is no such image.")
     return send_from_directory(current_project().folder.resolve(), name)
