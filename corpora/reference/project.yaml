@@ -17,6 +17,7 @@ stages:
       judgements: 1
       overlap: {items: 130, judgements: 3}   # agreement is measured on these
       max_per_worker: 2000
+      page_size: 5                           # a dialogue takes minutes, so a worker holds only a few
       # checks: markables-checks.jsonl
   referents:
     items: {from: markables}
@@ -27,6 +28,7 @@ stages:
       guidelines: referents.md
     crowd:
       judgements: 3
+      page_size: 5
       # checks: referents-checks.jsonl
     pay:
       tiers: [{under: 7, amount: 0.25}, {under: 14, amount: 0.35}, {amount: 0.45}]   # by markables in the dialogue

@@ -11,7 +11,8 @@ from turnmark.schemas.errors import InputError, suggestion
 
 _CORPORA = Path(str(files("turnmark.corpora")))
 _IGNORED = (
-    "# The database holds logs and workers' names. Keep it with `turnmark backup`.\nturnmark.db*\nout/\n"
+    "# These hold logs and workers' names. Keep the database with `turnmark backup`.\n"
+    "turnmark.db*\nout/\nexports/\n"
 )
 
 

@@ -127,3 +127,8 @@ def test_a_question_mark_needs_no_quotes_inside_braces(prompt):
 def test_a_comma_inside_braces_does_not_cut_a_text_short_unnoticed():
     with pytest.raises(InputError, match='line 5: "is it chat" has no key.*comma in quotes'):
         parsed(ONE_LINE.format("All in all, is it chat"))
+
+
+def test_git_ignores_what_holds_workers_names(tmp_path, run):
+    run("init", tmp_path, "--protocol", "intent")
+    assert {"turnmark.db*", "out/", "exports/"} <= set((tmp_path / ".gitignore").read_text().splitlines())
