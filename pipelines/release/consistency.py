@@ -2,10 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import orjson
 import pyarrow.compute as pc
+from pydantic import ValidationError
 
 from turnmark.pipelines.release import layout
 from turnmark.pipelines.release.corpus import Corpus, texts_hash
@@ -13,6 +15,7 @@ from turnmark.pipelines.release.splits import seeded_split
 from turnmark.schemas.dialogue import Dialogue
 from turnmark.schemas.errors import InputError
 from turnmark.schemas.item import Content
+from turnmark.schemas.questions import Question
 from turnmark.schemas.questions.referents import ALL, NONE
 
 
@@ -42,7 +45,7 @@ def _key_faults(corpus: Corpus) -> Iterator[str]:
         for kind, column in [("items", "item"), ("adjudications", "item"), ("exclusions", "exclusion")]:
             yield from _repeats(f"{stage}/{kind}", corpus.column(f"{stage}/{kind}", column), column)
         for column, target, kinds in [
-            ("dialogue", "dialogues", ["items", "occurrences"]),
+            ("dialogue", "dialogues", ["items"]),
             ("item", f"{stage}/items", ["judgements", "adjudications", "occurrences"]),
             ("worker", "workers", ["judgements", "adjudications", "exclusions", "checks"]),
             ("exclusion", f"{stage}/exclusions", ["judgements"]),
@@ -98,9 +101,30 @@ def _fits(item: dict[str, Any], content: Content, *, needs_spans: bool) -> bool:
     )
 
 
+def _wordings(corpus: Corpus, stage: str) -> list[Question]:
+    """The question in force, then its earlier wordings."""
+    found = [corpus.file.stage(stage).question]
+    for text in corpus.column(f"{stage}/questions", "question")[:-1]:
+        with suppress(ValidationError):  # another kind, from before there were judgements
+            found.append(found[0].model_validate_json(text))
+    return found
+
+
+def _is_canonical(label: str, content: Content, wordings: list[Question]) -> bool:
+    """Sets are written in the question's order, which a new wording may change."""
+    value = wordings[0].decode(label)
+    if wordings[0].encode(value, content) == label:
+        return True
+    for earlier in wordings[1:]:
+        with suppress(InputError):
+            if earlier.encode(value, content) == label:
+                return True
+    return False
+
+
 def _answer_faults(corpus: Corpus, stage: str) -> Iterator[str]:
     question = corpus.file.stage(stage).question
-    contents = {}
+    contents, wordings = {}, _wordings(corpus, stage)
     for line, item in enumerate(corpus.rows(f"{stage}/items"), 1):
         try:
             if _fits(item, content := corpus.content(item), needs_spans=question.kind == "referents"):
@@ -116,7 +140,7 @@ def _answer_faults(corpus: Corpus, stage: str) -> Iterator[str]:
             if label is None or item_id not in contents:
                 continue
             try:
-                if question.encode(question.decode(label), contents[item_id]) != label:
+                if not _is_canonical(label, contents[item_id], wordings):
                     yield f"{_place(name, line)}: the label is not written in its canonical form."
             except (InputError, ValueError) as error:
                 yield f"{_place(name, line)}: the label does not answer the question: {error}"
