@@ -103,7 +103,7 @@ class ItemRow(TypedDict):
 
 @_row
 class OccurrenceRow(TypedDict):
-    """A turn that a type stands for."""
+    """A turn that a type stands for. Its dialogue is not in `dialogues` if the project never stored it."""
 
     item: str
     dialogue: str
@@ -274,6 +274,15 @@ class Rule(_Part):
     count_models: bool = False
 
 
+class Derivation(_Part):
+    """The versions of the computations that may be retuned. The split rule and coefficients' values may not."""
+
+    estimators: int = Field(ge=1, description="Of the methods other than majority.")
+    agreement: int = Field(
+        ge=1, description="Of the set of coefficients, and the formula of their intervals."
+    )
+
+
 class Scope(_Part):
     """How much of the source a release holds."""
 
@@ -297,6 +306,7 @@ class Manifest(_Part):
     digest: Sha256 = Field(description="Of the lines that sha256sum prints for the JSONL files, by path.")
     joined_digest: Sha256 | None = Field(None, description="A standoff release's digest with its text back.")
     software: dict[str, str] = Field(description="The versions that computed the figures.")
+    derivation: Derivation
     scope: Scope
     personal: dict[str, int] = Field(description="Finds of what looks like personal data, by kind.")
     stages: Annotated[dict[StageName, Rule], Field(min_length=1)]

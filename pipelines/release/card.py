@@ -40,7 +40,7 @@ def missing_parts(file: ProjectFile) -> list[str]:
     return [key for key, value in given.items() if not value]
 
 
-def _configs(corpus: Corpus, manifest: Manifest) -> Iterator[dict[str, Any]]:
+def loader_configs(corpus: Corpus, manifest: Manifest) -> Iterator[dict[str, Any]]:
     """Parquet only, since `datasets` takes one format for all. The digest keeps its cache from mixing releases."""
     default = f"{next(iter(corpus.rules))}/labels"
     for name in layout.table_names(corpus.rules):
@@ -66,7 +66,7 @@ def _front_matter(corpus: Corpus, manifest: Manifest) -> str:
         "license": (spdx_id(file.license) or ("other" if file.license else "unknown")).lower(),
         "language": list(dict.fromkeys(tag.split("-")[0].lower() for tag in file.corpus.languages)),
         "tags": ["dialogue", "turnmark"],
-        "configs": list(_configs(corpus, manifest)),
+        "configs": list(loader_configs(corpus, manifest)),
     }
     body = yaml.safe_dump({k: v for k, v in fields.items() if v}, sort_keys=False, allow_unicode=True)
     return f"---\n{body}---"
@@ -81,7 +81,7 @@ def _selection(stage: Stage) -> str:
         (items.speaker, f"spoken by {plain(items.speaker)}"),
         (items.min_count > 1, f"whose text occurs at least {items.min_count:,} times"),
         (items.max_copies, f"at most {items.max_copies} copies of a text"),
-        (items.sample, f"sampled down to {items.sample} with seed {items.seed}"),
+        (items.sample, f"a sample of at most {items.sample or 0:,} with seed {items.seed}"),
     ]:
         if applies:
             parts.append(part)
@@ -97,6 +97,10 @@ def _making(corpus: Corpus, name: str) -> str:
     )
     if not question.exclusive:
         settles = "leaves that part of the answer out"
+    stops = "settled" if crowd.stop_early is True else f"settled or has a probability of {crowd.stop_early}"
+    senior = f", unless {decide.senior} settles it" if decide.senior else ""
+    if (method := corpus.rules[name].method) != "majority":
+        settles = f"is decided by {method}, which weighs the workers on every item"
     helps = [*corpus.assistance.get(name, []), *["Suggestions were switched on."] * stage.assist.suggest]
     facts: Mapping[str, Any] = {
         "Question": f"{plain(question.prompt)} ({question.kind})",
@@ -105,11 +109,10 @@ def _making(corpus: Corpus, name: str) -> str:
         "Items": _selection(stage),
         "Judgements for each item": f"{crowd.judgements}"
         + (f" ({crowd.overlap.judgements} for {crowd.overlap.items:,} items)" if crowd.overlap else "")
-        + (", or fewer once its label is settled" if crowd.stop_early else ""),
+        + (f", or fewer once its label is {stops}" if crowd.stop_early else ""),
         "Checks": len(corpus.table(f"{name}/checks"))
         and "answers to items with a known answer are in `checks`",
-        "A vote with no majority": settles
-        + (f", unless {decide.senior} settles it" if decide.senior else ""),
+        "A vote with no majority": settles + senior,
         "Help from models": plain(" ".join(helps)) or "none",
     }
     return "\n".join(f"- {heading}: {fact}" for heading, fact in facts.items() if fact)

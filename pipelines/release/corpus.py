@@ -10,12 +10,12 @@ import orjson
 import pandas as pd
 import pyarrow as pa
 
-from turnmark.pipelines.release import tables
+from turnmark.pipelines.release import derivation, tables
 from turnmark.pipelines.spelling.edits import apply_edits, edits_of_turn
 from turnmark.pipelines.store import records
 from turnmark.schemas.item import Content, Edit, ShownTurn
 from turnmark.schemas.project import ProjectFile
-from turnmark.schemas.release import Rule, Scope, Summary
+from turnmark.schemas.release import Derivation, Rule, Scope, Summary
 from turnmark.schemas.text import speaker_key
 
 WITHHELD = "withheld"  # in the meta of an empty turn that stands in for one that was not released
@@ -45,6 +45,12 @@ class Corpus:
     stored: Mapping[str, pa.Table]
     summaries: Mapping[str, Summary] = field(default_factory=dict)
     assistance: Mapping[str, list[str]] = field(default_factory=dict)
+    derived_by: Derivation = field(default_factory=lambda: derivation.CURRENT)
+
+    def has_other_estimator(self, stage: str) -> bool:
+        """Whether the stage's labels came from a version of an estimator that this turnmark does not have."""
+        other = self.derived_by.estimators != derivation.CURRENT.estimators
+        return other and self.rules[stage].method != "majority"
 
     def table(self, name: str) -> pa.Table:
         return self.stored[name] if name in self.stored else tables.table(tables.kind_of(name), [])

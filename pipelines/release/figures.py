@@ -38,6 +38,19 @@ def judgements_by_kind(corpus: Corpus, stage: str) -> Counter[str]:
     return Counter(kinds[worker] for worker in corpus.column(f"{stage}/judgements", "worker"))
 
 
+def unfinished_estimates(corpus: Corpus, stage: str) -> int:
+    """An estimator labels an item from its first judgement on, so none of these has the reason `pending`."""
+    if corpus.rules[stage].method == "majority":
+        return 0
+    items = corpus.table(f"{stage}/items").select(["item", "target_judgements", "stopped"]).to_pylist()
+    targets = {item["item"]: item["target_judgements"] for item in items if not item["stopped"]}
+    labels = corpus.table(f"{stage}/labels").select(["item", "reason", "judgements"]).to_pylist()
+    return sum(
+        row["reason"] in ("estimated", "split") and row["judgements"] < targets.get(row["item"], 0)
+        for row in labels
+    )
+
+
 def cautions(corpus: Corpus, personal: Mapping[str, int]) -> Iterator[str]:
     """What a reader must know before using the labels."""
     for stage, rule in corpus.rules.items():
@@ -46,12 +59,21 @@ def cautions(corpus: Corpus, personal: Mapping[str, int]) -> Iterator[str]:
         unlabelled = Counter(row["reason"] for row in labels if row["label"] is None)
         models = "They vote" if rule.count_models else "They do not vote"
         suggested = sum(corpus.column(f"{stage}/judgements", "suggested"))
+        places = corpus.column(f"{stage}/occurrences", "dialogue")
+        unplaced = sum(dialogue not in corpus.dialogue_rows for dialogue in places)
+        unfinished = unfinished_estimates(corpus, stage)
         for number, of, what in [
             (kinds["simulated"], kinds.total(), "Judgements by simulated workers, not by people"),
             (kinds["model"], kinds.total(), f"Judgements by a model ({models.lower()})"),
             (suggested, kinds.total(), "Judgements made after seeing a model's suggestion"),
             (unlabelled["pending"], len(labels), "Items that are pending, with no label yet"),
             (unlabelled["split"], len(labels), "Items that split the workers and await adjudication"),
+            (unfinished, len(labels), "Labels estimated from fewer judgements than their target"),
+            (
+                unplaced,
+                len(places),
+                "Occurrences in dialogues that are not released, and not searched for leaks",
+            ),
         ]:
             if number:
                 yield f"{what}: {number:,} of {of:,} in {plain(stage)}."
@@ -63,7 +85,8 @@ def cautions(corpus: Corpus, personal: Mapping[str, int]) -> Iterator[str]:
 
 def _coefficient(figure: Coefficient | None) -> str:
     if figure is None or figure.value is None:
-        return "undefined"
+        # What follows a semicolon points to files of `aggregate`, which a release does not hold.
+        return f"undefined: {figure.reason.partition(';')[0]}" if figure and figure.reason else "undefined"
     if figure.low is None or figure.high is None:
         return f"{figure.value:.3f}"
     return f"{figure.value:.3f} ({figure.low:.3f} to {figure.high:.3f})"

@@ -12,6 +12,7 @@ from turnmark.pipelines.aggregate.derive import derive, known_method
 from turnmark.pipelines.aggregate.result import Aggregate
 from turnmark.pipelines.release import tables
 from turnmark.pipelines.release.corpus import Corpus
+from turnmark.pipelines.release.derivation import with_published_estimates
 from turnmark.pipelines.release.splits import find_leaks
 from turnmark.pipelines.spelling.edits import edits_of_turn, to_original
 from turnmark.pipelines.store.records import StageRecords
@@ -26,10 +27,14 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Outcome:
-    """`tables` holds those of `DERIVED`, by their full names."""
+    """`tables` holds those of `DERIVED`, by their full names.
+
+    `retuned` counts the published estimates that were kept, although today's estimator gives another label.
+    """
 
     tables: dict[str, pa.Table]
     summary: Summary
+    retuned: int
 
 
 def _votes(counts: Mapping[str, int], judgements: int) -> list[Row]:
@@ -140,10 +145,11 @@ def _labels_and_spans(
 
 
 def _sightings(corpus: Corpus, stage: str) -> Iterator[tuple[str, str, str]]:
-    """Each judged text with its item and split. A type is seen wherever it occurs."""
+    """Each judged text with its item and split. A type is seen in every released dialogue where it occurs."""
     elsewhere = defaultdict(list)
     for row in corpus.rows(f"{stage}/occurrences"):
-        elsewhere[row["item"]].append(row["dialogue"])
+        if row["dialogue"] in corpus.dialogue_rows:
+            elsewhere[row["item"]].append(row["dialogue"])
     for item in corpus.rows(f"{stage}/items"):
         judged = range(item["first"], item["end"]) if item["turn"] is None else [item["turn"]]
         text = "\n".join(corpus.turn_rows[item["dialogue"], turn]["text"] or "" for turn in judged)
@@ -162,6 +168,11 @@ def outcome(corpus: Corpus, stage: str, *, intervals: bool = True) -> Outcome:
     aggregate = derive(
         records, method=rule.method, count_models=rule.count_models, intervals=intervals, details=False
     )
+    retuned = 0
+    if corpus.has_other_estimator(stage):
+        aggregate, retuned = with_published_estimates(
+            aggregate, records.stage, corpus.table(f"{stage}/labels")
+        )
     labels, spans = _labels_and_spans(corpus, records, aggregate)
     rows: dict[str, Any] = {"labels": labels, "spans": spans, "leaks": find_leaks(_sightings(corpus, stage))}
     figures = aggregate.summary
@@ -173,7 +184,7 @@ def outcome(corpus: Corpus, stage: str, *, intervals: bool = True) -> Outcome:
         agreement=figures["agreement"],
         agreement_before_exclusions=figures.get("agreement_before_exclusions") or figures["agreement"],
     )
-    return Outcome({f"{stage}/{kind}": tables.table(kind, rows[kind]) for kind in DERIVED}, summary)
+    return Outcome({f"{stage}/{kind}": tables.table(kind, rows[kind]) for kind in DERIVED}, summary, retuned)
 
 
 def with_outcomes(corpus: Corpus, *, intervals: bool = True) -> Corpus:

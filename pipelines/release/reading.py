@@ -93,7 +93,9 @@ def read_corpus(folder: Path, manifest: Manifest) -> Corpus:
         raise DamagedReleaseError(str(error)) from None
     except FileNotFoundError as error:
         raise DamagedReleaseError(f"{error.filename}: this file is missing.") from None
-    return Corpus(file, manifest.scope, manifest.stages, stored, summaries, manifest.assistance)
+    return Corpus(
+        file, manifest.scope, manifest.stages, stored, summaries, manifest.assistance, manifest.derivation
+    )
 
 
 def load(path: str | Path) -> Release:

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from turnmark.pipelines.aggregate.derive import derive
 from turnmark.pipelines.aggregate.result import Aggregate
 from turnmark.pipelines.project.project import Project
+from turnmark.pipelines.release.derivation import with_published_estimates
 from turnmark.pipelines.release.manifest import is_release
 from turnmark.pipelines.release.reading import Release, load, one_stage
 from turnmark.pipelines.release.splits import own_split, seeded_split
@@ -111,6 +112,12 @@ class _ReleaseSource(Source):
 
     def rule(self, stage: str) -> Rule:
         return self._corpus.rules[stage]
+
+    def aggregate(self, stage: str) -> Aggregate:
+        found, corpus = super().aggregate(stage), self._corpus
+        if not corpus.has_other_estimator(stage):
+            return found
+        return with_published_estimates(found, self.file.stage(stage), corpus.table(f"{stage}/labels"))[0]
 
 
 def require_text(release: Release) -> None:

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -12,30 +11,34 @@ import orjson
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from turnmark.pipelines.release import figures, layout, tables
+from turnmark.pipelines.release import derivation, layout, tables
 from turnmark.pipelines.release.consistency import inconsistencies
 from turnmark.pipelines.release.corpus import Corpus
+from turnmark.pipelines.release.documents import document_faults
 from turnmark.pipelines.release.manifest import DamagedReleaseError, file_faults, read_manifest
-from turnmark.pipelines.release.outcome import outcome
+from turnmark.pipelines.release.outcome import Outcome, outcome
 from turnmark.pipelines.release.reading import Release, read_corpus
 from turnmark.pipelines.release.standoff import without_text
-from turnmark.pipelines.release.writing import parquet_twins, software
+from turnmark.pipelines.release.writing import parquet_twins
 from turnmark.schemas.errors import InputError
-from turnmark.schemas.release import TABLES, Coefficient, Manifest, Summary
+from turnmark.schemas.release import Coefficient, Manifest, Summary
 
 _EXACT = 1e-9
-_ROUNDING = 1e-5  # a bootstrap's sums may differ this much between processors
-_RESAMPLING = 0.25  # of an interval's width: how far a bound may move when other resamples are drawn
+_ROUNDING = 1e-5  # the bounds of an interval may differ this much between processors
 _NEEDS_TEXT = ("start_", "end_")  # agreement on tokens
 
 
 @dataclass(frozen=True)
 class Verification:
-    """`faults` name what differs, and `notes` what could not be checked exactly."""
+    """`faults` name what differs, and `notes` what had to be taken as published.
+
+    `complete` is false if that includes something which was computed, and not just people's decisions.
+    """
 
     faults: list[str]
     notes: list[str] = field(default_factory=list)
     release: Release | None = None  # unless it could not be read
+    complete: bool = False
 
     @property
     def ok(self) -> bool:
@@ -81,37 +84,37 @@ def _near(one: float | None, other: float | None, tolerance: float) -> bool:
 
 
 def _coefficient_faults(
-    name: str, stated: Coefficient, derived: Coefficient, same_draws: bool
+    name: str, stated: Coefficient, derived: Coefficient, *, bounds: bool
 ) -> Iterator[str]:
-    width = 0.0 if derived.low is None or derived.high is None else derived.high - derived.low
-    slack = _ROUNDING if same_draws else _ROUNDING + _RESAMPLING * width
-    for part, tolerance in [("value", _EXACT), ("n", 0), ("low", slack), ("high", slack)]:
+    tolerances = {"value": _EXACT, "n": 0} | ({"low": _ROUNDING, "high": _ROUNDING} if bounds else {})
+    for part, tolerance in tolerances.items():
         one, other = getattr(stated, part), getattr(derived, part)
         if not _near(one, other, tolerance):
             yield f"{name}.{part} is {_shown(one)}, but the judgements give {_shown(other)}."
             return
 
 
-def _summary_faults(stated: Summary, derived: Summary, same_draws: bool, standoff: bool) -> Iterator[str]:
-    """A figure that a later turnmark adds is no fault in an earlier release."""
+def _same_agreement(corpus: Corpus) -> bool:
+    return corpus.derived_by.agreement == derivation.CURRENT.agreement
+
+
+def _summary_faults(corpus: Corpus, stated: Summary, derived: Summary) -> Iterator[str]:
+    """A coefficient that a later derivation adds is no fault in an earlier release."""
+    same = _same_agreement(corpus)
     for count in ("items", "judgements", "workers", "labels"):
         one, other = getattr(stated, count), getattr(derived, count)
         if one != other:
             yield f"{count} is {_shown(one)}, but the judgements give {_shown(other)}."
     for group in ("agreement", "agreement_before_exclusions"):
-        known = getattr(derived, group)
-        for name, figure in getattr(stated, group).items():
-            if not (standoff and name.startswith(_NEEDS_TEXT)):
+        given, known = getattr(stated, group), getattr(derived, group)
+        yield from (f"{group}.{name} is left out." for name in known if same and name not in given)
+        for name, figure in given.items():
+            if not (corpus.scope.standoff and name.startswith(_NEEDS_TEXT)):
                 right = known.get(name, Coefficient(value=None))
-                yield from _coefficient_faults(f"{group}.{name}", figure, right, same_draws)
+                yield from _coefficient_faults(f"{group}.{name}", figure, right, bounds=same)
 
 
-def _derivation_faults(corpus: Corpus, stage: str, same_draws: bool) -> Iterator[str]:
-    try:
-        derived = outcome(corpus, stage)
-    except InputError as error:
-        yield f'the labels of stage "{stage}" cannot be derived: {error}'
-        return
+def _derivation_faults(corpus: Corpus, stage: str, derived: Outcome) -> Iterator[str]:
     right, standoff = corpus.with_tables(derived.tables), corpus.scope.standoff
     if standoff:
         right = without_text(right)
@@ -119,42 +122,8 @@ def _derivation_faults(corpus: Corpus, stage: str, same_draws: bool) -> Iterator
         if not (standoff and tables.kind_of(name) == "leaks"):
             path = layout.jsonl_path(name)
             yield from _row_faults(path, "line", corpus.table(name), right.table(name), "the judgements give")
-    for fault in _summary_faults(corpus.summaries[stage], derived.summary, same_draws, standoff):
+    for fault in _summary_faults(corpus, corpus.summaries[stage], derived.summary):
         yield f"{layout.summary_path(stage)}: {fault}"
-
-
-def _text(folder: Path, name: str) -> str:
-    path = folder / name
-    return path.read_bytes().decode(errors="replace") if path.is_file() else ""
-
-
-def _card_faults(folder: Path, corpus: Corpus, manifest: Manifest) -> Iterator[str]:
-    lines = _text(folder, layout.CARD).split("\n")
-    if lines.count(figures.BEGIN) != 1:
-        yield f"{layout.CARD}: the card's figures are missing."
-        return
-    start, expected = lines.index(figures.BEGIN), figures.figures(corpus, manifest).split("\n")
-    pairs = zip_longest(lines[start : start + len(expected)], expected, fillvalue="")
-    for number, (line, right) in enumerate(pairs, start + 1):
-        if line != right:
-            yield f'{layout.CARD}, line {number}: it says "{line}", but the data gives "{right}".'
-            return
-
-
-def _document_faults(folder: Path, corpus: Corpus, manifest: Manifest) -> Iterator[str]:
-    for name in (layout.CITATION, layout.CROISSANT):
-        if manifest.digest not in _text(folder, name):
-            yield f"{name}: it does not cite this release's digest."
-    for stage in corpus.rules:
-        if _text(folder, layout.guidelines_path(stage)) != corpus.guidelines(stage):
-            yield f"{layout.guidelines_path(stage)}: these are not the guidelines that workers had."
-    for kind in TABLES:
-        try:
-            columns = list(orjson.loads(_text(folder, layout.schema_path(kind)))["properties"])
-        except (ValueError, LookupError, TypeError):
-            columns = []
-        if columns != tables.arrow_schema(kind).names:
-            yield f"{layout.schema_path(kind)}: this is not the table's schema."
 
 
 def _cited(digest: str) -> str:
@@ -166,24 +135,48 @@ def _cited(digest: str) -> str:
     return cited
 
 
-def _notes(manifest: Manifest) -> Iterator[str]:
-    if manifest.scope.standoff:
+def _not_derived(corpus: Corpus, manifest: Manifest, outcomes: dict[str, Outcome]) -> Iterator[str]:
+    """What was computed, but cannot be computed again here."""
+    cure = f"turnmark {manifest.software.get('turnmark', 'of its date')} checks them."
+    if corpus.scope.standoff:
         yield "Leaks and agreement on tokens need the text. Run turnmark join to check them too."
-    if manifest.software != software():
-        made = " and ".join(f"{name} {version}" for name, version in manifest.software.items())
-        yield f"It was made with {made}, so intervals were checked only to a quarter of their width."
+    for stage, derived in outcomes.items():
+        if derived.retuned:
+            yield (
+                f'{corpus.rules[stage].method} has been retuned since. In stage "{stage}" it now differs on '
+                f"{derived.retuned:,} of {len(corpus.table(f'{stage}/labels')):,} labels, "
+                f"which are taken as published. {cure}"
+            )
+    if not _same_agreement(corpus):
+        yield f"Its intervals come from an earlier formula, and are taken as published. {cure}"
+
+
+def _decided(corpus: Corpus) -> Iterator[str]:
+    """The labels that never followed from the judgements alone."""
+    for stage, rule in corpus.rules.items():
+        reasons = corpus.column(f"{stage}/labels", "reason")
+        for number, what in [
+            (len(corpus.table(f"{stage}/adjudications")), "were adjudicated"),
+            (reasons.count("estimated") * (rule.method == "majority"), "stopped at a probability"),
+        ]:
+            if number:
+                items = len(corpus.table(f"{stage}/items"))
+                yield f'Items of stage "{stage}" that {what}, and are taken as published: {number:,} of {items:,}.'
 
 
 def verify(path: str | Path, *, digest: str | None = None) -> Verification:
     """Checks hashes and schemas, and derives the labels and figures again from the judgements.
 
     With `digest`, the release must also be the one that a paper cites by it. Raises InputError if `path`
-    is not a release, or is of a newer format.
+    is not a release, or is of a newer format or derivation.
     """
     folder, cited = Path(path), None if digest is None else _cited(digest)
     faults: list[str] = []
     try:
         manifest = read_manifest(folder)
+        if derivation.is_newer(manifest.derivation):
+            cause = "its labels and figures were derived by a newer turnmark. Upgrade turnmark to verify it."
+            raise InputError(cause, folder)
         faults += file_faults(folder, manifest)
         if cited and not manifest.digest.startswith(cited):
             faults.append(f"its digest is sha256:{manifest.digest}, not the one given.")
@@ -192,12 +185,19 @@ def verify(path: str | Path, *, digest: str | None = None) -> Verification:
         return Verification([*faults, str(error).removeprefix(f"{folder}/")])
     if unfit := inconsistencies(corpus):
         return Verification(faults + unfit)
+    outcomes = {}
     for stage in corpus.rules:
-        faults += _derivation_faults(corpus, stage, manifest.software == software())
+        try:
+            outcomes[stage] = outcome(corpus, stage)
+        except InputError as error:
+            faults.append(f'the labels of stage "{stage}" cannot be derived: {error}')
+        else:
+            faults += _derivation_faults(corpus, stage, outcomes[stage])
     faults += _parquet_faults(folder, corpus, manifest)
     if not faults:  # else the card repeats what is known to be wrong
-        faults += [*_card_faults(folder, corpus, manifest), *_document_faults(folder, corpus, manifest)]
-    return Verification(faults, list(_notes(manifest)), Release(folder, manifest, corpus))
+        faults += document_faults(folder, corpus, manifest)
+    gaps = list(_not_derived(corpus, manifest, outcomes))
+    return Verification(faults, [*gaps, *_decided(corpus)], Release(folder, manifest, corpus), not gaps)
 
 
 def verified(path: str | Path, *, digest: str | None = None) -> Release:

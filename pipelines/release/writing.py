@@ -37,8 +37,8 @@ class Edition:
 
 
 def software() -> dict[str, str]:
-    """The versions that decide which resamples a bootstrap draws."""
-    return {name: installed_version(name) for name in ("turnmark", "numpy")}
+    """The versions to install, to derive a release exactly after its derivation has been retuned."""
+    return {name: installed_version(name) for name in ("turnmark", "numpy", "scipy")}
 
 
 def corpus_digest(corpus: Corpus) -> str:
@@ -125,6 +125,7 @@ def write_release(corpus: Corpus, edition: Edition, folder: Path) -> Manifest:
         digest=layout.digest_of({name: entry.sha256 for name, entry in files.items()}),
         joined_digest=edition.joined_digest,
         software=dict(edition.software),
+        derivation=corpus.derived_by,
         scope=corpus.scope,
         personal=dict(sorted(edition.personal.items())),
         stages=dict(corpus.rules),

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from turnmark.pipelines.release.reading import Release
 
 _SHOWN_CHANGES = 40
+_PRINT = "print"  # --digest with no value. An empty one, as from an unset variable, is an error.
 
 
 def release_folder(place: str | Path) -> Path:
@@ -75,7 +76,7 @@ def release(project: "Project", version: str, **options: Any) -> None:
 @click.option(
     "--digest",
     is_flag=False,
-    flag_value="",
+    flag_value=_PRINT,
     metavar="[DIGEST]",
     help="Check that it is the release that a paper cites. With no value, print the digest alone.",
 )
@@ -83,22 +84,26 @@ def verify(path: str | None, digest: str | None) -> None:
     """Check a release's files, and derive its labels and figures again."""
     from turnmark.pipelines.release import verify as verifying
 
-    if path is None and digest:  # `--digest PATH`
-        path, digest = digest, ""
+    if path is None and digest not in (None, _PRINT):  # `--digest PATH`
+        path, digest = digest, _PRINT
     if path is None:
         raise click.UsageError("Missing argument 'PATH'.")
     folder = release_folder(path)
-    result = verifying.verify(folder, digest=digest or None)
+    result = verifying.verify(folder, digest=None if digest == _PRINT else digest)
     checked = verifying.require_ok(result, folder)
-    if digest == "":
+    if digest == _PRINT:
         say(f"sha256:{checked.digest}")
     else:
-        say(
-            f"{checked.manifest.name} {checked.version} verifies: its labels and figures follow from its judgements."
-        )
+        verdict = "verifies: its labels and figures follow from its judgements"
+        if not result.complete:
+            verdict = "verifies as far as it can be derived again here"
+        say(f"{checked.manifest.name} {checked.version} {verdict}.")
         _describe(checked)
     for note in result.notes:
-        terminal.warn(note)
+        if not result.complete:
+            terminal.warn(note)
+        elif digest != _PRINT:
+            say(note)
 
 
 def _brief(value: Any) -> Any:
