@@ -16,7 +16,7 @@ from turnmark.pipelines.release.collect import collect
 from turnmark.pipelines.release.consistency import inconsistencies
 from turnmark.pipelines.release.corpus import Corpus
 from turnmark.pipelines.release.diff import diff
-from turnmark.pipelines.release.figures import cautions, judgements_by_kind
+from turnmark.pipelines.release.figures import cautions, judgements_by_kind, unfinished_estimates
 from turnmark.pipelines.release.outcome import rule_for, with_outcomes
 from turnmark.pipelines.release.privacy import (
     PersonalData,
@@ -77,8 +77,9 @@ def _obstacles(corpus: Corpus, personal: PersonalData) -> Iterator[tuple[str, st
     """Each with the name that allows it."""
     for stage in corpus.rules:
         reasons, kinds = corpus.column(f"{stage}/labels", "reason"), judgements_by_kind(corpus, stage)
+        pending = reasons.count("pending") + unfinished_estimates(corpus, stage)
         for name, number, what in [
-            ("pending", reasons.count("pending"), f"of {len(reasons):,} items are pending"),
+            ("pending", pending, f"of {len(reasons):,} items are pending"),
             ("simulated", kinds["simulated"], f"of {kinds.total():,} judgements are by simulated workers"),
             ("models", kinds["model"], f"of {kinds.total():,} judgements are by a model"),
         ]:

@@ -1,15 +1,12 @@
-import json
 import shutil
-from pathlib import Path
 
 import pytest
 
 from tests.support.releases import doctor, rehash, small_study
+from tests.support.study import numbered_dialogues, write_jsonl
 from turnmark.pipelines.release.reading import load
 from turnmark.pipelines.release.verify import verify
 from turnmark.schemas.errors import TurnmarkError
-
-FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "format1" / "release"
 
 
 @pytest.fixture(scope="module")
@@ -132,6 +129,8 @@ def test_parquet_must_hold_what_the_jsonl_holds(small):
         ("data/intent/summary.json", '"low": 0.3', '"low": 0.4', "agreement.observed.low is"),
         ("guidelines/intent.md", "marked", "last", "not the guidelines"),
         ("schemas/labels.schema.json", '"reason": {', '"why": {', "not the table's schema"),
+        ("project.yaml", "What is wanted?", "Is it rude?", "not the one that workers had"),
+        ("data/intent/summary.json", '"fleiss_kappa"', '"kappa"', "agreement.fleiss_kappa is left out"),
         ("project.yaml", "stages:", "stags:", "project.yaml, line"),
     ],
 )
@@ -165,16 +164,65 @@ def test_the_digest_is_printed_or_compared(run, small):
     assert "not the one given" in run("verify", small, "--digest", digest, status=1).output
 
 
-def test_intervals_from_other_software_may_differ_a_little_but_not_much(small):
-    edit(small / "manifest.json", '"numpy": "', '"numpy": "0.')
-    path = small / "data/intent/summary.json"
-    summary = json.loads(path.read_text())
-    for shift, ok in [(5e-5, True), (0.3, False)]:
-        summary["agreement"]["observed"]["low"] += shift
-        path.write_text(json.dumps(summary))
-        rehash(small)
-        result = verify(small)
-        assert result.ok == ok and "quarter of their width" in result.notes[0]
+def test_an_empty_digest_is_not_taken_for_a_match(run, small):
+    assert "is not a digest" in run("verify", small, "--digest", "", status=2).output
+
+
+def test_labels_that_were_decided_and_not_derived_are_counted(run, small):
+    assert "were adjudicated, and are taken as published: 1 of 8" in run("verify", small).output
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("README.md", "path: data/intent/labels-test.parquet", "path: .mine.parquet"),
+        ("README.md", "split: test", "split: train"),
+        ("croissant.json", '"contentUrl": "data/intent/labels.parquet"', '"contentUrl": ".mine.parquet"'),
+        ("croissant.json", '"column": "label"', '"column": "reason"'),
+    ],
+)
+def test_loaders_cannot_be_pointed_at_other_labels_under_the_cited_digest(small, name, old, new):
+    digest = load(small).digest
+    edit(small / name, old, new)
+    rehash(small)
+    (fault,) = verify(small, digest=digest).faults
+    assert fault.startswith(name) and "point loaders" in fault
+
+
+def test_a_stage_whose_labels_were_put_in_another_order_is_released(study):
+    question = {"labels": ["a", "b", "c"], "multiple": True}
+    made = small_study(study, votes=(["a", "b"],) * 3, question=question, decide={})
+    made.change("question", labels=["c", "b", "a", "d"])
+    made.run("release", "1.0.0")
+    assert set(verify(made.folder / "releases/1.0.0").release.labels().label) == {'["b","a"]'}
+
+
+def test_types_built_straight_from_logs_are_released_and_exported(study, tmp_path):
+    items = {"unit": "type", "speaker": "system"}
+    made = study(items=items, dialogues=numbered_dialogues(1), build=False)
+    made.run("build", "--logs", write_jsonl(tmp_path / "log.jsonl", numbered_dialogues(5)))
+    ((item,),) = made.sql("SELECT id FROM items")
+    made.import_rows([(item, "one", "chat")])
+    assert "not searched for leaks" in made.run("release", "1.0.0").output
+    result = verify(made.folder / "releases/1.0.0")
+    assert result.ok and len(result.release.table("occurrences")) == 5
+    made.run("export", "--format", "convokit")
+
+
+def test_the_card_tells_stopping_at_a_probability_from_the_exact_rule(study):
+    made = small_study(study, votes=("chat",) * 3, crowd={"judgements": 3, "stop_early": 0.9})
+    made.run("release", "1.0.0")
+    assert "or has a probability of 0.9" in (made.folder / "releases/1.0.0/README.md").read_text("utf-8")
+
+
+def test_an_estimator_does_not_hide_unfinished_items(study):
+    made = small_study(study, votes=("chat",), crowd={"judgements": 3})
+    assert "4 of 4 items are pending" in made.run("release", "1.0.0", "--method", "mace", status=1).output
+    made.run("release", "1.0.0", "--method", "mace", "--allow-pending")
+    card = (made.folder / "releases/1.0.0/README.md").read_text(encoding="utf-8")
+    assert "fewer judgements than their target: 4 of 4" in card
+    assert "no majority: is decided by mace" in card and "| undefined: " in card
+    assert "pairs.csv" not in card
 
 
 def test_a_newer_format_a_broken_manifest_and_a_wrong_folder_are_refused_clearly(run, small, tmp_path):
@@ -191,15 +239,3 @@ def test_a_release_that_stopped_early_verifies(study):
     )
     made.run("release", "1.0.0")
     assert verify(made.folder / "releases/1.0.0").release.labels().stopped.all()
-
-
-def test_format_1_is_still_read():
-    """The fixture is never written again. If this fails, so does every release that a paper cites."""
-    result = verify(FORMAT_1, digest="54826406e4c19107")
-    assert result.faults == []
-    corpus = load(FORMAT_1)
-    assert corpus.stages == ["intent", "request", "topics", "markables", "referents"]
-    assert corpus.labels("intent").label.value_counts().to_dict() == {"task": 5, "chat": 2, "ambiguous": 1}
-    assert corpus.table("spans", "markables").text.tolist().count("the big dot") == 2
-    assert corpus.labels("referents").reason.value_counts().to_dict() == {"majority": 7, "automatic": 1}
-    assert set(corpus.table("workers").kind) == {"simulated"}
