@@ -21,7 +21,7 @@ from scipy import sparse, special
 Floats = NDArray[np.float64]
 Votes = Sequence[tuple[int, str]]  # the worker's pk and the label
 
-LEAST_ITEMS = 50  # with three votes or more, before there is a model
+_LEAST_ITEMS = 50  # with three votes or more, before a model may stop any
 _LEAST_VOTES = 2  # no item stops on one worker's word
 _CLARITIES = np.array([0.99, 0.9, 0.75, 0.55, 0.35, 0.1])  # from chance, 0, to certainty, 1
 _PRIOR_JUDGEMENTS = 10.0  # at the crowd's attention, for each worker
@@ -78,6 +78,16 @@ class StopModel:
             belief /= belief.sum()
         return missing, None
 
+    def imagine(self, items: int, target: int, rng: np.random.Generator) -> list[Votes]:
+        """Items with `target` votes each, from workers like those that the model knows."""
+        kind = rng.choice(len(self._prior), items, p=self._prior)
+        worker = rng.choice(list(self.attention), (items, target))
+        attention = np.vectorize(self.attention.get)(worker)[:, :, None]
+        chance = attention * _attentive(np.array(self.rivals)).T[kind, None] + (1 - attention) * self.habit
+        label = (rng.random((items, target, 1)) > chance.cumsum(axis=2)[:, :, :-1]).sum(axis=2)
+        names = np.array(self.labels, dtype=object)[label]
+        return [list(zip(*item, strict=True)) for item in zip(worker.tolist(), names.tolist(), strict=True)]
+
     @cached_property
     def _prior(self) -> Floats:
         return np.ravel(self.kinds) / np.sum(self.kinds)
@@ -118,13 +128,16 @@ def _shares(counts: Floats) -> Floats:
 
 
 def fit(items: Sequence[Votes], labels: Sequence[str]) -> StopModel | None:
-    """From all the votes of each of some items. None if they are too few.
+    """The model to stop by, or None if there are too few items to trust one."""
+    return describe(items, labels) if sum(len(votes) >= 3 for votes in items) >= _LEAST_ITEMS else None
+
+
+def describe(items: Sequence[Votes], labels: Sequence[str]) -> StopModel:
+    """Fits all the votes of each of some items.
 
     Items that stopped early may be among them. They would bias a count of agreement, but not a
     likelihood: whether an item stops depends only on votes that were seen.
     """
-    if sum(len(votes) >= 3 for votes in items) < LEAST_ITEMS:
-        return None
     answers: dict[tuple[int, str], int] = {}
     columns = [answers.setdefault(vote, len(answers)) for votes in items for vote in votes]
     starts = np.cumsum([0, *map(len, items)])

@@ -32,6 +32,14 @@ def simulate(*, items=300, workers=20, judgements=5, shares=(0.5, 0.5), accuracy
     return table, pd.Series(truth).astype(str).rename(index=str)
 
 
+def votes_by_item(table):
+    """Each item's (worker number, label) pairs, in the table's order."""
+    items = {}
+    for item, worker, label in table.itertuples(index=False):
+        items.setdefault(item, []).append((int(worker), label))
+    return list(items.values())
+
+
 def plant(table, kind, name, rng, *, items=50):
     """The judgements of one worker who never looks at the item."""
     labels = rng.permutation(sorted(table["label"].unique()))
