@@ -15,7 +15,7 @@ from turnmark.pipelines.quality.outliers.groups import (
 )
 
 _TOLERATED = 0.7  # of the agreement expected: honest workers differ, and a large sample would show it
-_LEAST_SPREAD = 0.15  # however alike the others are, one judgement is worth no more than about 7 trials
+_LEAST_SPREAD = 0.1  # however alike the others are, one judgement is worth no more than ten trials
 
 
 class Agreement:
@@ -29,21 +29,21 @@ class Agreement:
         self._answers = answers
         self._size = np.bincount(answers.owner)
         peer = answers.peer.astype(float)
-        self.shares, matches, others = self._overlap(peer)
+        self.shares = self._overlap(peer)[0]
         means = workers.mean(self.shares)
         self.usual = typical(means, workers.known(self.shares))
 
-        # What the others reach among themselves, so that a worker who drew hard items is not blamed.
-        among_others = ratio(
-            summed(answers.item, peer * matches) - 2 * peer * matches,
-            (others - 1) * (summed(answers.item, peer * self._size) - peer * self._size),
-        )
-        self._expected = np.where(np.isnan(among_others), self.usual, among_others)
-
         # Disagreeing with a worker who disagrees with everyone says little.
         trust = np.clip(np.nan_to_num(means / max(self.usual, 1e-9), nan=1), 0.1, 1) ** 2
-        weighted, _, witnesses = self._overlap(peer * trust[answers.worker])
+        weight = peer * trust[answers.worker]
+        weighted, matches, witnesses = self._overlap(weight)
         self._weighted, self._weight = np.nan_to_num(weighted), np.minimum(witnesses, 1)
+
+        # What the others reach among themselves, so that a worker who drew hard items is not blamed.
+        matched = answers.others(weight * matches) - weight * matches
+        members = weight * self._size
+        possible = witnesses * answers.others(members) - answers.others(weight * members)
+        self._expected = np.nan_to_num(ratio(matched, possible), nan=self.usual)
 
         # An overlap of many members varies less than a coin does, and so says more.
         self._spread = 1.0
@@ -56,8 +56,8 @@ class Agreement:
         answers, size = self._answers, self._size
         of_member = weight[answers.owner]
         matches = np.bincount(answers.owner, summed(answers.member, of_member) - of_member).astype(float)
-        others = summed(answers.item, weight) - weight
-        their_members = summed(answers.item, weight * size) - weight * size
+        others = answers.others(weight)
+        their_members = answers.others(weight * size)
         return ratio(2 * matches, others * size + their_members), matches, others
 
     def findings(self, groups: Groups) -> Findings:

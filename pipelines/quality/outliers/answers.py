@@ -1,13 +1,13 @@
 """Judgements of any question kind as arrays, in the one form that every test reads."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from turnmark.pipelines.quality.outliers.groups import Codes, Floats, pair_codes
+from turnmark.pipelines.quality.outliers.groups import Codes, Floats, pair_codes, summed
 from turnmark.schemas.questions import Question
 
 _NOTHING = ""  # the one member of an empty answer: two workers who both mark nothing agree
@@ -49,6 +49,10 @@ class Answers:
 
         seconds = rows["seconds"].to_numpy(dtype=float, na_value=np.nan)
         return cls(item, worker, peer, seconds, habit[label], list(habits), owner, member)
+
+    def others(self, values: NDArray[Any]) -> Floats:
+        """For each judgement, the sum over the other judgements of its item."""
+        return summed(self.item, values) - values
 
 
 def _members(question: Question, label: str) -> list[str]:

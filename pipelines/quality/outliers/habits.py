@@ -27,9 +27,7 @@ class Habits:
         """`support` is the probability that each answer is right, where there is a model for it."""
         self._answers = answers
         peer, habit = answers.peer, answers.habit
-        on_item = ratio(
-            summed(pair_codes(answers.item, habit), peer) - peer, summed(answers.item, peer) - peer
-        )
+        on_item = ratio(summed(pair_codes(answers.item, habit), peer) - peer, answers.others(peer))
         anywhere = ratio(
             summed(habit, peer) - summed(pair_codes(answers.worker, habit), peer),
             peer.sum() - summed(answers.worker, peer),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from turnmark.pipelines.quality.outliers.answers import Answers
-from turnmark.pipelines.quality.outliers.groups import Findings, Groups, counted, ratio, summed, typical
+from turnmark.pipelines.quality.outliers.groups import Findings, Groups, counted, ratio, typical
 
 _TOLERATED = 1 / 3  # of the others' time: practice makes an honest worker quick
 _SHORTEST_SECONDS = 0.05
@@ -29,7 +29,7 @@ class Speed:
         # Nor must a slow colleague: what counts is how much longer than their own pace the item took.
         witness = timed & answers.peer
         length = np.where(witness, self._logs - pace[answers.worker], 0)
-        length = ratio(summed(answers.item, length) - length, summed(answers.item, witness) - witness)
+        length = ratio(answers.others(length), answers.others(witness))
         if np.count_nonzero(~np.isnan(pace)) == 2:
             usual = float(np.nanmax(pace))  # of two workers, the quicker is not the typical one
         self._reference = np.where(timed, usual + np.nan_to_num(length), np.nan)
