@@ -2,8 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +21,15 @@ from turnmark.pipelines.crowd.assignments import (
     page_answers,
     storable,
 )
-from turnmark.pipelines.crowd.form_fields import HIT, Slot, answer_fields, find_slots, used_fields
+from turnmark.pipelines.crowd.form_fields import (
+    HIT,
+    Slot,
+    answer_fields,
+    find_slots,
+    joined_fields,
+    used_fields,
+    usual_fields,
+)
 from turnmark.pipelines.files.tables import read_table
 from turnmark.schemas.errors import InputError, listing
 
@@ -66,13 +76,14 @@ def _submitted(cell: str) -> float | None:
         return None
 
 
-def _rows(path: Path, encoding: str | None) -> list[_Row]:
+def _rows(path: Path, encoding: str | None) -> tuple[list[_Row], list[str]]:
+    """Also warns of each row that cannot be split into the header's columns."""
     table = read_table(path, expect=BATCH_COLUMNS, encoding=encoding)
     if not is_batch_results(table.columns):
         raise InputError("not a Batch Results file: it needs WorkerId and Answer.* columns.", path)
     columns = [(_key(name), name.partition(".")[2].strip()) for name in table.columns]
-    rows = []
-    for line, cells in table.rows():
+    rows, unreadable = [], list[InputError]()
+    for line, cells in table.rows(on_bad=unreadable.append):
         facts, inputs, answers = {}, {}, {}
         for (key, name), cell in zip(columns, cells, strict=False):
             if key.startswith("answer."):
@@ -89,7 +100,9 @@ def _rows(path: Path, encoding: str | None) -> list[_Row]:
             rows.append(_Row(line, facts, inputs, answer_fields(answers), None, ""))
         except InputError as error:
             rows.append(_Row(line, facts, inputs, {}, error, " ".join(answers.values()).strip()))
-    return rows
+    if unreadable and not rows:
+        raise unreadable[0]
+    return rows, [f"{error} This row is left out." for error in unreadable]
 
 
 def _own_answers(row: _Row) -> tuple[tuple[Answer, ...], int | None]:
@@ -142,6 +155,42 @@ def _assignment(row: _Row, answers: tuple[Answer, ...], check: int | None) -> As
     return Assignment(name, worker, answers, status, check, _submitted(facts.get("submittime", "")), row.line)
 
 
+def _slots(rows: list[_Row], item_column: str | None, label_column: str | None) -> list[Slot]:
+    """A stray field in a few rows does not stop the file."""
+    answers, named = [row.answers for row in rows], {"item_column": item_column, "label_column": label_column}
+    try:
+        return find_slots(rows[0].inputs, used_fields(answers), **named)
+    except InputError:
+        with suppress(InputError):
+            return find_slots(rows[0].inputs, usual_fields(answers), **named)
+        raise
+
+
+def _unjoined(row: _Row, field: str, size: int) -> _Row:
+    """A row with fewer values does not say which item was left out, so all of it is set aside."""
+    answers = dict(row.answers)
+    cell = answers.pop(field, "")
+    values = [value.strip() for value in cell.split("|")]
+    if len(values) == size:
+        return replace(row, answers=answers | {f"{field}_{n}": value for n, value in enumerate(values, 1)})
+    if not cell:
+        return replace(row, answers=answers)
+    broken = InputError(f"Answer.{field} does not have one value for each of {size} items.")
+    return replace(row, answers=answers, broken=broken, raw=cell)
+
+
+def _merged_warning(path: Path, rows: list[_Row], item: str) -> Iterator[str]:
+    """As when the same words were judged in different dialogues."""
+    inputs = defaultdict(set)
+    for row in rows:
+        inputs[row.inputs[item]].add(tuple(row.inputs.values()))
+    if merged := [name for name, versions in inputs.items() if name and len(versions) > 1]:
+        yield (
+            f'{path}: values of Input.{item} that come with different other inputs: {len(merged):,}, such as "'
+            f'{merged[0][:80]}". Each counts as one item; --item-column {HIT} keeps them apart.'
+        )
+
+
 def read_batch_results(
     path: Path,
     *,
@@ -150,17 +199,19 @@ def read_batch_results(
     encoding: str | None = None,
 ) -> BatchResults:
     """Where a row has several items, `text` names all of `Input.text1`, `Input.text2` and so on."""
-    rows = _rows(path, encoding)
+    rows, warnings = _rows(path, encoding)
     if not rows:
         raise InputError("the file has a header and no assignments.", path)
     if ITEMS_COLUMN in map(str.lower, rows[0].inputs):
-        return BatchResults([_assignment(row, *_own_answers(row)) for row in rows], [])
-    fields = used_fields(row.answers for row in rows)
+        return BatchResults([_assignment(row, *_own_answers(row)) for row in rows], warnings)
+    if item_column != HIT:
+        for field, size in joined_fields(rows[0].inputs, [row.answers for row in rows]).items():
+            rows = [_unjoined(row, field, size) for row in rows]
     try:
-        slots = find_slots(rows[0].inputs, fields, item_column=item_column, label_column=label_column)
+        slots = _slots(rows, item_column, label_column)
     except InputError as error:
         raise error.at(path) from None
-    warnings = []
+    fields = used_fields(row.answers for row in rows)
     if not (item_column and label_column) and (len(fields) > len(slots) or len(rows[0].inputs) != len(slots)):
         items = listing((s.item if s.item == HIT else f"Input.{s.item}" for s in slots), last="and", most=3)
         labels = listing((f"Answer.{slot.label}" for slot in slots), last="and", most=3)
@@ -168,6 +219,8 @@ def read_batch_results(
             f"{path}: items are read from {items}, and labels from {labels}. "
             "--item-column and --label-column choose others."
         )
+    if not item_column and len(slots) == 1 and slots[0].item != HIT:
+        warnings += _merged_warning(path, rows, slots[0].item)
     return BatchResults([_assignment(row, _other_answers(row, slots), None) for row in rows], warnings)
 
 

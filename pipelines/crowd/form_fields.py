@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from turnmark.schemas.errors import InputError, listing
 
 HIT = "HITId"  # stands for the item when no input column names it
+_TICKED = "ticked"  # stands for buttons that each have a name of their own
 _NUMBERED = re.compile(r"(.*?)[-_. \[]?(\d{1,6})\]?(\D*)")
 _ITEM_NAMES = ["item", "itemid", "id", "turnid", "utteranceid", "uttid", "sentenceid", "exampleid", "uid"]
 _TEXT_NAMES = ["text", "utterance", "sentence", "turn", "message"]
@@ -27,17 +29,27 @@ class Slot:
     comment: str | None
 
 
+def _decoded(value: Any) -> Any:
+    """The object that a value spells as JSON text, or else the value."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
+
+
+def _is_group(value: Any) -> bool:
+    return isinstance(value, dict) and all(isinstance(ticked, bool) for ticked in value.values())
+
+
 def cell_of(value: Any) -> str:
     """A form's value as a table would hold it. A radio group or a classifier gives what was chosen."""
+    value = _decoded(value)
     if isinstance(value, str):
-        if not value.lstrip().startswith("{"):
-            return value.strip()
-        try:
-            value = json.loads(value)
-        except (ValueError, RecursionError):
-            return value.strip()
+        return value.strip()
     if isinstance(value, dict):
-        if all(isinstance(ticked, bool) for ticked in value.values()):
+        if value.keys() == {"on"}:  # a lone checkbox, where no tick is an answer too
+            return cell_of(value["on"])
+        if _is_group(value):
             chosen = [name for name, ticked in value.items() if ticked]
             return json.dumps(chosen, ensure_ascii=False) if len(chosen) > 1 else "".join(chosen)
         if value.keys() in ({"label"}, {"labels"}):
@@ -61,19 +73,62 @@ def answer_fields(columns: Mapping[str, str]) -> dict[str, str]:
         elif member and cell.strip().lower() in ("true", "false"):
             groups[group][member] = cell.strip().lower() == "true"
         else:
-            fields[group if member.lower() in ("label", "labels") else name] = cell
-    return {name: cell_of(value) for name, value in (fields | groups).items()}
+            fields[_inner_name(group, member) if member else name] = cell
+    return {name: cell_of(value) for name, value in _pooled(_unnested(fields | groups)).items()}
+
+
+def _inner_name(field: str, member: str) -> str:
+    return field if member.lower() in ("label", "labels") else f"{field}.{member}"
+
+
+def _unnested(fields: dict[str, Any]) -> dict[str, Any]:
+    """A field that holds a whole form gives that form's fields. Spans and referents hold lists, and stay whole."""
+    flat = {}
+    for name, value in fields.items():
+        value = _decoded(value)
+        is_form = isinstance(value, dict) and not _is_group(value)
+        if is_form and all(not isinstance(v, list | dict) or _is_group(v) for v in value.values()):
+            flat |= {_inner_name(name, member): inner for member, inner in value.items()}
+        else:
+            flat[name] = value
+    return flat
+
+
+def _pooled(fields: dict[str, Any]) -> dict[str, Any]:
+    """`chat: {on: true}` and `task: {on: false}` are one group. With numbers, as `chat_1`, one for each."""
+    pools: dict[str, dict[str, tuple[str, bool]]] = defaultdict(dict)
+    for name, value in fields.items():
+        numbered = _NUMBERED.fullmatch(name)
+        option, number = (numbered[1] + numbered[3], numbered[2]) if numbered else (name, "")
+        option = option.strip("-_. ")
+        if _is_group(value) and value.keys() in ({"on"}, {name}, {option}):
+            [value] = value.values()
+        if isinstance(value, bool):
+            pools[number][name] = option, value
+    pooled = dict(fields)
+    for number, buttons in pools.items():
+        if len(buttons) > 1:
+            pooled = {name: value for name, value in pooled.items() if name not in buttons}
+            pooled[_TICKED + number] = dict(buttons.values())
+    return pooled
 
 
 def _task_answers(cell: str) -> dict[str, Any]:
     try:
         parsed = json.loads(cell.strip() or "{}")
+        if isinstance(parsed, str):  # encoded twice
+            parsed = json.loads(parsed)
     except (ValueError, RecursionError):
         raise InputError("taskAnswers is not valid JSON.") from None
     parts = parsed if isinstance(parsed, list) else [parsed]
     if not all(isinstance(part, dict) for part in parts):
         raise InputError("taskAnswers is not a list that holds an object.")
-    return {name: value for part in parts for name, value in part.items()}
+    uses = Counter(name for part in parts for name in part)
+    return {
+        name if uses[name] == 1 else f"{name}_{number}": value
+        for number, part in enumerate(parts, 1)
+        for name, value in part.items()
+    }
 
 
 def _stem(name: str) -> str:
@@ -102,6 +157,32 @@ def used_fields(rows: Iterable[Mapping[str, str]]) -> list[str]:
     return [name for family in families if any(map(filled.get, family)) for name in family]
 
 
+def usual_fields(rows: Sequence[Mapping[str, str]]) -> list[str]:
+    """Without those that few rows fill, such as an optional box or what a broken page sent. Comments stay."""
+    filled = Counter(name for row in rows for name, cell in row.items() if cell)
+    most = max((times for name, times in filled.items() if _may_be_label(_stem(name))), default=0)
+    return [
+        name
+        for stem, family in _families(used_fields(rows)).items()
+        if _COMMENT.search(stem) or any(2 * filled[each] > most for each in family.values())
+        for name in family.values()
+    ]
+
+
+def joined_fields(inputs: Collection[str], rows: Sequence[Mapping[str, str]]) -> dict[str, int]:
+    """Fields that a form repeats for each item, with how many: most rows join that many values by `|`."""
+    joined, items = {}, {len(family) for family in _families(inputs).values()} - {1}
+    for stem, family in _families(usual_fields(rows)).items():
+        if (field := family.get(None)) and _may_be_label(stem):
+            sizes = Counter(row[field].count("|") + 1 for row in rows if row.get(field))
+            joined |= {field: size for size in items if 2 * sizes[size] > sizes.total()}
+    return joined
+
+
+def _may_be_label(stem: str) -> bool:
+    return stem not in _MACHINERY and not _COMMENT.search(stem)
+
+
 def _named(wanted: str, names: Collection[str], option: str) -> dict[int | None, str]:
     bare = re.sub(r"(?i)^(input|answer)\.", "", wanted.strip())
     if family := _families(names).get(_stem(bare)):
@@ -112,11 +193,7 @@ def _named(wanted: str, names: Collection[str], option: str) -> dict[int | None,
 
 
 def _label_family(answers: Collection[str]) -> dict[int | None, str]:
-    families = {
-        stem: family
-        for stem, family in _families(answers).items()
-        if stem not in _MACHINERY and not _COMMENT.search(stem)
-    }
+    families = {stem: family for stem, family in _families(answers).items() if _may_be_label(stem)}
     likely = list(families) if len(families) == 1 else [stem for stem in families if stem in _LABEL_NAMES]
     if len(likely) == 1:
         return families[likely[0]]

@@ -38,6 +38,12 @@ def form(**fields):
         (["Answer.taskAnswers"], [form(intent={"label": "chat"})]),
         (["Answer.taskAnswers"], [form(intent={"task": False, "chat": True})]),
         (["Answer.taskAnswers"], [form(intent=json.dumps({"label": "chat"}), feedback="")]),
+        (["Answer.chat.on", "Answer.task.on"], ["true", "false"]),
+        (["Answer.chat.chat", "Answer.task.task"], ["TRUE", "FALSE"]),
+        (["Answer.taskAnswers"], [form(task={"on": False}, chat={"on": True})]),
+        (["Answer.taskAnswers"], [form(task=False, chat=True)]),
+        (["Answer.taskAnswers"], [json.dumps(form(intent="chat"))]),
+        (["Answer.taskAnswers"], [form(result=json.dumps({"intent": "chat", "comment": "fun"}))]),
     ],
 )
 def test_each_shape_of_an_answer_gives_its_label(tmp_path, columns, cells):
@@ -68,6 +74,62 @@ def test_each_shape_of_an_answer_gives_its_label(tmp_path, columns, cells):
 )
 def test_several_items_in_a_row_are_paired_with_their_answers(tmp_path, columns):
     assert read(tmp_path, columns, "a", "b", "c", "x", "y", "z") == [("a", "x"), ("b", "y"), ("c", "z")]
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells"),
+    [
+        (["Answer.label", "Answer.comment"], ["chat|task", "this|that"]),
+        (["Answer.taskAnswers"], [form(out=json.dumps({"label_1": "chat", "label_2": "task"}))]),
+        (["Answer.taskAnswers"], [json.dumps([{"label": "chat"}, {"label": "task"}])]),
+        (
+            [f"Answer.{name}_{n}.on" for n in (1, 2) for name in ("chat", "task")],
+            ["true", "false", "false", "true"],
+        ),
+    ],
+)
+def test_each_shape_of_several_answers_gives_each_item_its_own(tmp_path, columns, cells):
+    found = read(tmp_path, ["Input.text_1", "Input.text_2", *columns], "a", "b", *cells)
+    assert found == [("a", "chat"), ("b", "task")]
+
+
+def test_a_box_that_was_not_ticked_is_an_answer(tmp_path):
+    columns = ["Input.id1", "Input.id2", "Answer.q1.on", "Answer.q2.on"]
+    assert read(tmp_path, columns, "a", "b", "true", "false") == [("a", "true"), ("b", "false")]
+
+
+def test_sets_of_labels_and_spans_stay_whole(tmp_path):
+    spans = json.dumps({"spans": [{"turn": 0, "start": 0, "end": 3}], "links": []})
+    for cell in ("chat|task", spans):
+        assert read(tmp_path, ["Input.id", "Answer.label"], "i", cell) == [("i", cell)]
+
+
+def test_joined_values_that_miss_an_item_are_set_aside(tmp_path):
+    rows = [(f"A{n}", "Approved", "a", "b", cell) for n, cell in enumerate(["x|y", "x|x", "y"])]
+    frame, warnings = read_batch_judgements(results(tmp_path, ["Input.id1", "Input.id2", "Answer.q"], *rows))
+    assert list(frame["label"]) == ["x", "y", "x", "x"] and "set aside: 2, on line 4" in warnings[-1]
+
+
+def test_a_stray_field_in_one_row_does_not_stop_the_file(tmp_path):
+    cells = [form(q="yes"), form(q="no"), form(error="undefined")]
+    rows = [(f"A{n}", "Approved", "i", cell) for n, cell in enumerate(cells)]
+    frame, warnings = read_batch_judgements(results(tmp_path, ["Input.id", "Answer.taskAnswers"], *rows))
+    assert list(frame["label"]) == ["yes", "no"] and "set aside: 1, on line 4" in warnings[-1]
+
+
+def test_a_row_with_too_many_cells_does_not_stop_the_file(tmp_path):
+    rows = [("A1", "Approved", "i", "un", "quoted", "com", "mas"), ("A2", "Approved", "i", "chat")]
+    table = results(tmp_path, ["Input.id", "Answer.label"], *rows)
+    table.write_bytes(b"\xef\xbb\xbf" + table.read_bytes())
+    frame, [warning] = read_batch_judgements(table)
+    assert list(frame["worker"]) == ["A2"] and "12 cells" in warning and "left out" in warning
+
+
+def test_the_same_words_in_different_dialogues_get_a_warning(tmp_path):
+    rows = [("A1", "Approved", before, "Yes.", "chat") for before in ("Tea?", "Set an alarm?")]
+    table = results(tmp_path, ["Input.context", "Input.text", "Answer.label"], *rows)
+    assert "--item-column HITId keeps them apart" in read_batch_judgements(table)[1][-1]
+    assert list(read_batch_judgements(table, item_column="HITId")[0]["item"]) == ["H0", "H1"]
 
 
 def test_a_short_hit_shares_its_time_among_the_items_it_has(tmp_path):
