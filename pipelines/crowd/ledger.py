@@ -1,5 +1,6 @@
 """One ledger for all channels. An entry is on disk, as doubtful, before its call is sent."""
 
+import json
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,7 +14,7 @@ import sqlalchemy as sa
 from turnmark.pipelines.crowd.errors import RefusedError
 from turnmark.pipelines.crowd.lock import paying
 from turnmark.pipelines.project.project import Project
-from turnmark.pipelines.store.crowd_tables import ledger
+from turnmark.pipelines.store.crowd_tables import ledger, panels
 from turnmark.pipelines.store.tables import stages
 from turnmark.schemas.errors import InputError, NotFoundError, TurnmarkError
 from turnmark.schemas.pay import from_cents, money_text, to_cents
@@ -91,6 +92,21 @@ class Ledger:
         spent = [e for e in self.entries if e.state != State.UNPAID and e.kind != Kind.REWARD]
         return sum((e.amount + e.fees for e in spent if e.currency == currency), Decimal("0.00"))
 
+    def promised(self) -> Decimal:
+        """The tier bonuses that published studies are expected to bring, with fees, less those paid."""
+        query = sa.select(panels.c.study, panels.c.terms).where(panels.c.study.is_not(None))
+        with self._project.store.read() as connection:
+            expected = {
+                row.study: Decimal(json.loads(row.terms)["bonuses"]) for row in connection.execute(query)
+            }
+        by_stage: dict[str, Decimal] = defaultdict(Decimal)
+        for entry in (entry for entry in self.entries if entry.state != State.UNPAID):
+            if entry.kind == Kind.BONUS:
+                by_stage[entry.stage] -= entry.amount + entry.fees
+            elif entry.kind == Kind.STUDY and (bonuses := expected.pop(entry.subject, None)):
+                by_stage[entry.stage] += bonuses * (entry.amount + entry.fees) / entry.amount
+        return from_cents(sum(to_cents(left) for left in by_stage.values() if left > 0))
+
     def check_budget(self, cost: Decimal) -> None:
         channels = self._project.file.channels
         budget, currency = channels.budget, channels.currency
@@ -98,11 +114,12 @@ class Ledger:
             return
         for other in {entry.currency for entry in self.entries if entry.state != State.UNPAID} - {currency}:
             raise InputError(f"the ledger has entries in {other}, so a budget in {currency} cannot hold.")
-        committed = self.committed(currency)
-        if committed + cost > budget:
+        committed, promised = self.committed(currency), self.promised()
+        if committed + promised + cost > budget:
+            held = f", with {money_text(promised, currency)} more expected in bonuses" if promised else ""
             raise TurnmarkError(
                 f"this costs {money_text(cost, currency)}, and {money_text(committed, currency)} of the "
-                f"budget of {money_text(budget, currency)} is committed. Nothing was published. "
+                f"budget of {money_text(budget, currency)} is committed{held}. Nothing was published. "
                 "Publish less, or raise channels.budget in project.yaml."
             )
 

@@ -162,10 +162,13 @@ def review(
 @prolific.command()
 @click.argument("stage")
 @click.option("--at-least", default="0", metavar="AMOUNT", help="Raise the pay for finished work to this.")
+@click.option("--study", metavar="ID", help="Only this study. With several, --at-least needs it.")
 @click.option("--skip", multiple=True, metavar="ID", help="Leave this participant out of this run.")
 @yes_option
 @pass_project
-def bonus(project: "Project", stage: str, at_least: str, skip: tuple[str, ...], yes: bool) -> None:
+def bonus(
+    project: "Project", stage: str, at_least: str, study: str | None, skip: tuple[str, ...], yes: bool
+) -> None:
     """Pay the tiers above the reward, and the work of those who left."""
     from turnmark.pipelines.crowd.prolific.bonus import pay_bonuses
     from turnmark.schemas.pay import parse_amount
@@ -184,7 +187,7 @@ def bonus(project: "Project", stage: str, at_least: str, skip: tuple[str, ...], 
         least = parse_amount(at_least)
     except ValueError as error:
         raise InputError(f"--at-least: {error}.") from None
-    paid = pay_bonuses(project, stage, at_least=least, skip=skip, confirm=confirm)
+    paid = pay_bonuses(project, stage, at_least=least, study=study, skip=skip, confirm=confirm)
     say(f"Paid {count(len(paid.due), 'participant')}." if paid.due else "No new bonus is due.")
     if paid.doubtful:
         raise TurnmarkError(

@@ -11,10 +11,10 @@ from turnmark.pipelines.crowd.lock import paying
 from turnmark.pipelines.crowd.panels import PROLIFIC
 from turnmark.pipelines.crowd.prolific.client import Client
 from turnmark.pipelines.crowd.prolific.matching import APPROVED, AWAITING, LEFT, Match, match_submissions
-from turnmark.pipelines.crowd.prolific.studies import require_studies
+from turnmark.pipelines.crowd.prolific.studies import DRAFT, StageStudy, require_studies
 from turnmark.pipelines.project.project import Project
 from turnmark.pipelines.store.database import batches
-from turnmark.schemas.errors import TurnmarkError
+from turnmark.schemas.errors import InputError, TurnmarkError, listing
 from turnmark.schemas.pay import from_cents, money_text, to_cents
 
 _BULK = 200
@@ -98,11 +98,25 @@ def _pay(client: Client, book: Ledger, study: str, entries: list[Entry]) -> None
         ) from None
 
 
+def _chosen(studies: list[StageStudy], study: str | None, at_least: Decimal) -> list[StageStudy]:
+    """Studies differ in their amount of work, so one total for all would overpay the shorter ones."""
+    published = [each for each in studies if each.study.status != DRAFT]
+    ids = listing(each.study.id for each in published) if published else "none"
+    if study is None:
+        if at_least and len(published) > 1:
+            raise InputError(f"the stage has several studies. Say which --at-least is for: --study {ids}.")
+        return studies
+    if chosen := [each for each in published if each.study.id == study.strip().lower()]:
+        return chosen
+    raise InputError(f'"{study}" is not a published study of this stage. It has: {ids}.')
+
+
 def pay_bonuses(
     project: Project,
     stage: str,
     *,
     at_least: Decimal = Decimal(0),
+    study: str | None = None,
     skip: Sequence[str] = (),
     confirm: Callable[[Bonuses], None],
 ) -> Bonuses:
@@ -113,13 +127,14 @@ def pay_bonuses(
     at_least = from_cents(to_cents(at_least))
     with Client() as client, paying(project):
         book = Ledger(project)
-        found = match_submissions(project, client, book, require_studies(project, client, stage), {})
+        studies = _chosen(require_studies(project, client, stage), study, at_least)
+        found = match_submissions(project, client, book, studies, {})
         by_person: dict[tuple[str, str], list[Match]] = defaultdict(list)
         by_study: dict[str, list[Entry]] = defaultdict(list)
         for match in found.matches:
             by_person[match.of.study.id, match.submission.participant].append(match)
-        for (study, _), theirs in by_person.items():
-            by_study[study] += filter(None, (_due(client, book, match, theirs, at_least) for match in theirs))
+        for (key, _), theirs in by_person.items():
+            by_study[key] += filter(None, (_due(client, book, match, theirs, at_least) for match in theirs))
 
         skipped = {match.submission.id for match in found.named(skip)}
         for entries in by_study.values():
@@ -137,7 +152,7 @@ def pay_bonuses(
         ]
         bonuses = Bonuses(due, doubtful, warnings)
         confirm(bonuses)
-        for study, entries in by_study.items():
+        for key, entries in by_study.items():
             for some in batches(entries, _BULK):
-                _pay(client, book, study, some)
+                _pay(client, book, key, some)
         return bonuses

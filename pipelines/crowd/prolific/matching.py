@@ -115,6 +115,8 @@ def _verdict(
         )
     if work is None or (outcome is None and not work.answered):
         return Verdict.NO_WORK, f"entered {code or 'nothing'}, and no answer is stored"
+    if outcome == "done" and not work.answered and not work.skipped:
+        return Verdict.NO_WORK, "was given the code because no item was free"
     if flag or outcome == "paused":
         return Verdict.FLAGGED, flag or "was paused"
     if work.skipped > work.answered:
@@ -149,7 +151,8 @@ def _low_pay_warning(each: StageStudy, submissions: list[Submission]) -> Iterato
     basis = f"at the median time of {median:.1f} minutes in study {each.study.id}"
     if warning := low_pay_warning(each.study.reward, median, currency, basis):
         fair = from_cents(to_cents(MINIMUM_PER_HOUR[currency] * Decimal(median) / 60))
-        yield f"{warning} `turnmark prolific bonus {each.panel.stage} --at-least {fair}` makes it up."
+        command = f"turnmark prolific bonus {each.panel.stage} --study {each.study.id} --at-least {fair}"
+        yield f"{warning} `{command}` makes it up."
 
 
 def match_submissions(

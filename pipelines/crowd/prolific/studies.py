@@ -101,13 +101,18 @@ def _entry(each: StageStudy, cost: Decimal) -> Entry:
 
 
 def reconcile_studies(client: Client, book: Ledger, studies: list[StageStudy]) -> None:
-    """A study that is no longer a draft was published, by us or on Prolific's site."""
+    """A study that is no longer a draft was published, by us or on Prolific's site. Its places can grow there."""
     for each in studies:
         known = book.live(PROLIFIC, Kind.STUDY, each.study.id)
         if each.study.status == DRAFT:
             book.settle(known, State.UNPAID, "the study is still a draft")
         elif known:
             book.witness(known)
+            if (rewards := sum(entry.amount for entry in known)) < each.study.reward * each.study.places:
+                whole = _entry(each, client.cost(each.study.reward, each.study.places))
+                fees = max(Decimal(0), whole.fees - sum(entry.fees for entry in known))
+                added = replace(whole, amount=whole.amount - rewards, fees=fees)
+                book.record([replace(added, state=State.PAID, note="places added on the service")])
         else:
             book.witness([_entry(each, client.cost(each.study.reward, each.study.places))])
 

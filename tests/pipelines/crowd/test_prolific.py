@@ -258,6 +258,46 @@ def test_those_who_left_are_paid_for_what_they_did_and_only_once(study, prolific
     assert sum(prolific.received.values()) == 130
 
 
+def test_a_top_up_goes_to_one_study_only(study, prolific, launch, take_part):
+    made = launch(study(items=11, pay=HOURLY), "--items", 10)
+    first, long = prolific.study["id"], take_part(made, minutes=15)
+    short = take_part(launch(made, "--another"))
+    assert f"--study {first} --at-least 2.00" in made.run("prolific", "review", "intent", "--yes").stderr
+    bonus = ("prolific", "bonus", "intent", "--at-least", "2.00", "--yes")
+    assert "several studies" in made.run(*bonus, status=2).output
+    assert first in made.run(*bonus, "--study", "other", status=2).output
+    made.run(*bonus, "--study", first)
+    assert prolific.received == {long["participant_id"]: 200, short["participant_id"]: 20}
+
+
+def test_places_added_on_prolifics_site_count_against_the_budget(study, prolific, launch):
+    made = launch(study(items=3, pay={"per_item": 1, "seconds_per_item": 30}))
+    prolific.study["total_available_places"] += 2
+    for _ in range(2):
+        findings(made)
+    assert [(entry["amount"], entry["fees"]) for entry in ledger(made)] == [
+        ("3.00", "1.00"),
+        ("6.00", "2.00"),
+    ]
+
+
+def test_the_budget_holds_back_the_bonuses_of_earlier_studies(study, prolific, launch):
+    made = launch(paid_study(study, "choice", channels={"budget": 7}), stage=STAGE)  # each needs 2.67 + 1.07
+    made.run("prolific", "create", STAGE, "--url", prolific.url, "--another")
+    assert (
+        "$1.07 more expected in bonuses" in made.run("prolific", "publish", STAGE, "--yes", status=1).output
+    )
+
+
+def test_someone_who_found_no_free_item_is_left_to_a_person(study, prolific, launch, take_part):
+    made = launch(study(items=1, pay=HOURLY), "--places", 2)
+    take_part(made)
+    take_part(made)
+    assert findings(made) == ["fine", "a code with no work"]
+    assert "no item was free" in made.run("prolific", "review", "intent", "--yes").output
+    assert len(prolific.received) == 1
+
+
 def test_an_edit_of_the_tiers_does_not_change_what_was_promised(study, prolific, launch, take_part):
     made = launch(paid_study(study, "choice"), stage=STAGE)
     take_part(made, carefully("choice"))
