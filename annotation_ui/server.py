@@ -1,18 +1,26 @@
-"""Runs the app on a production WSGI server."""
+"""Runs the app on uvicorn, in one process."""
 
-import logging
+import gc
+import os
 import signal
+import socket
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
-import waitress
+import uvicorn
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from turnmark.annotation_ui.app import create_app
+from turnmark.annotation_ui.bridge import Bridge
 from turnmark.pipelines.annotate.links import DEFAULT_HOST, DEFAULT_PORT, note_served_url
 from turnmark.pipelines.project.project import Project
-from turnmark.schemas.errors import TurnmarkError
+from turnmark.schemas.errors import StoreError, TurnmarkError
+
+THREADS = 24
+BACKLOG = 2048
 
 
 def serve(
@@ -28,27 +36,55 @@ def serve(
     With `behind_proxy`, a client's address is read from the last X-Forwarded-For entry.
     """
     app: Any = create_app(project)
-    if behind_proxy:
-        app = ProxyFix(app)
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    try:
-        server: Any = waitress.create_server(
-            app,
-            host=host,
-            port=port,
-            connection_limit=2000,
-            asyncore_use_poll=True,
-            clear_untrusted_proxy_headers=False,
+    with _listener(host, port) as listener, ThreadPoolExecutor(THREADS) as threads:
+        shown = DEFAULT_HOST if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        url = f"http://{shown}:{listener.getsockname()[1]}"
+        with (
+            suppress(StoreError),
+            project.store.write() as connection,
+        ):  # a convenience, not worth failing for
+            note_served_url(connection, url)
+        config = uvicorn.Config(
+            Bridge(ProxyFix(app) if behind_proxy else app, threads),
+            interface="asgi3",
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+            access_log=False,
+            log_level="error",
+            backlog=BACKLOG,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=5,
         )
-    except (OSError, ValueError) as error:
+        config.load()
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+        _allow_many_connections()
+        gc.freeze()  # collections then pass over all that was loaded, and pause nobody for long
+        with suppress(KeyboardInterrupt):
+            ready(url)
+            uvicorn.Server(config).run([listener])
+
+
+def _listener(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise TurnmarkError(
-            f"cannot listen on {host}:{port}: {error}. Choose another --host or --port."
+            f"cannot listen on {host}:{port}: {cause}. Choose another --host or --port."
         ) from None
-    shown = DEFAULT_HOST if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    url = f"http://{shown}:{port or server.effective_port}"
-    with project.store.write() as connection:
-        note_served_url(connection, url)
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-    ready(url)
-    server.run()
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _allow_many_connections() -> None:
+    """The usual limit of 256 or 1,024 open files is less than a few hundred browsers need."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 < soft < 10_000:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (10_000 if hard < 0 else min(10_000, hard), hard))

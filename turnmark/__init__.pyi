@@ -15,7 +15,14 @@ from .pipelines.project.keeping import backup, move, restore
 from .pipelines.project.project import Project
 from .pipelines.project.start import init
 from .pipelines.project.status import status
+from .pipelines.quality.adjudicating import adjudicate, adjudicate_table, withdraw_decision
+from .pipelines.quality.credential import dashboard_link, revoke_dashboard
+from .pipelines.quality.flagged import clear, list_flags, unclear
+from .pipelines.quality.history import read_log
 from .pipelines.quality.plan import plan
+from .pipelines.quality.promoting import demote, promote
+from .pipelines.quality.reviewing import block, exclude, lift_exclusion, unblock
+from .pipelines.quality.splits import list_splits
 from .pipelines.release.create import release
 from .pipelines.release.diff import diff
 from .pipelines.release.forget import forget
@@ -37,15 +44,22 @@ __all__ = [
     "ProjectFile",
     "Release",
     "TurnmarkError",
+    "adjudicate",
+    "adjudicate_table",
     "aggregate",
     "aggregate_table",
     "apply_spelling",
     "backup",
     "baseline",
+    "block",
     "build",
+    "clear",
     "close_link",
     "create_app",
+    "dashboard_link",
+    "demote",
     "diff",
+    "exclude",
     "export",
     "forget",
     "import_judgements",
@@ -53,21 +67,30 @@ __all__ = [
     "init",
     "invite",
     "join",
+    "lift_exclusion",
+    "list_flags",
+    "list_splits",
     "load",
     "move",
     "open_link",
     "plan",
     "predict",
+    "promote",
     "propose_spelling",
     "publish",
+    "read_log",
     "release",
     "restore",
     "revoke",
+    "revoke_dashboard",
     "serve",
     "set_aside_pilot",
     "simulate",
     "start_from_release",
     "status",
+    "unblock",
+    "unclear",
     "undo_spelling",
     "verify",
+    "withdraw_decision",
 ]

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
+from turnmark.pipelines.store.group_commit import GroupCommit
 from turnmark.schemas.errors import InputError, StoreError
 
 DATABASE_FILE = "turnmark.db"
@@ -90,6 +91,7 @@ class Store:
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         # Threads queue here, since SQLite's own waiting sleeps and is unfair.
         self._writer = threading.Lock()
+        self._group = GroupCommit(self.write)
 
     def close(self) -> None:
         self.engine.dispose()
@@ -117,6 +119,9 @@ class Store:
     def serve(self, work: Callable[[sa.Connection], T]) -> T:
         """Runs one worker's request. On PostgreSQL others run beside it, so `work` locks the rows it
         relies on, and must be safe to run again after a deadlock or a lost connection."""
+        if self.is_sqlite:
+            result: T = self._group.run(work)
+            return result
         with self._reported():
             for attempt in range(4):
                 try:

@@ -1,5 +1,6 @@
 """Creates a project's tables, or brings older ones up to this version's format."""
 
+import secrets
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -61,6 +62,10 @@ def prepare(store: Store) -> None:
             tables.metadata.create_all(connection, checkfirst=False)
             _version.create(connection)
             connection.execute(_version.insert().values(version_num=str(DATABASE_FORMAT)))
+            # Made now, so that every backup holds it and releases from a restored project keep their pseudonyms.
+            connection.execute(
+                tables.settings.insert().values(name="pseudonym_key", value=secrets.token_hex(32))
+            )
         else:
             from alembic import command
 

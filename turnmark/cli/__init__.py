@@ -13,7 +13,7 @@ from turnmark.schemas.errors import TurnmarkError
 _SECTIONS = {
     "From log to labels": "init ingest spelling build invite serve status import aggregate",
     "Workers and crowds": "open-link revoke panel prolific mturk ledger forget",
-    "Planning and quality": "plan simulate set-aside dashboard",
+    "Planning and quality": "plan simulate set-aside dashboard flags exclude block clear splits adjudicate promote log",
     "The corpus": "release verify diff publish join export analyze",
     "Models": "baseline predict uncertainty ask assist",
     "Keeping data": "backup restore move",

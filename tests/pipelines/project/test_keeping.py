@@ -1,3 +1,4 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.study import Study, Worker, honestly
@@ -66,3 +67,14 @@ def test_a_move_never_overwrites_another_project(tmp_path, run):
     assert (one.status()["items"], other.status()["items"]) == (2, 3)
     one.close()
     other.close()
+
+
+def test_a_backup_from_before_the_first_release_gives_the_same_pseudonyms(study, run, tmp_path, monkeypatch):
+    project = study(items=2, top={"license": "CC0-1.0"})
+    project.worker("a").finish()
+    project.run("backup", tmp_path / "saved")
+    project.run("release", "1.0.0")
+    monkeypatch.delenv("TURNMARK_DATABASE_URL", raising=False)
+    run("-C", tmp_path / "saved", "release", "1.0.0")
+    one, other = (folder / "releases/1.0.0/manifest.json" for folder in (project.folder, tmp_path / "saved"))
+    assert json.loads(one.read_text())["digest"] == json.loads(other.read_text())["digest"]
