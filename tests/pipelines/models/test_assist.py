@@ -43,6 +43,9 @@ def test_the_least_certain_item_comes_first_but_after_those_that_are_begun(study
     made.run("build")
     made.run("assist", "order", "intent")
     assert queue(made)[:2] == ["d44:1", "odd:0"]
+    made.ingest([{"id": "late", "turns": [{"speaker": "user", "text": "built after the ordering"}]}])
+    made.run("build")
+    assert queue(made)[-1] == "late:0"
 
 
 def test_ordering_says_what_it_lacks(study):
@@ -93,3 +96,6 @@ def test_planted_errors_head_the_list_of_likely_wrong_labels(study):
     }
     assert made.labels()["d0:1"]["label"] == "task"
     assert "likely wrong labels" in uses(made)
+    assert "d40:1" in made.run("splits", "intent", "--queue", "likely-wrong").stdout
+    made.run("adjudicate", "intent", "d0:1", "task")
+    assert "d0:1" not in made.run("assist", "review", "intent").stdout

@@ -55,7 +55,9 @@ def ask(study, server, *options, stage="intent", **more):
 def test_a_model_gets_the_guidelines_and_is_compared_but_not_counted(study, server, monkeypatch):
     monkeypatch.setenv("TURNMARK_LLM_KEY", "sk-secret")
     question = {"labels": ["chat", "task"], "guidelines": "rules.md"}
-    made = study(items=4, question=question, files={"rules.md": "Small talk is chat."})
+    made = study(
+        items=4, question=question, files={"rules.md": "Small talk is chat."}, top={"license": "MIT"}
+    )
     give(made, {"d0:1": "chat", "d1:1": "task"})
     assert "judged 4 items; 0 left" in ask(made, server).stdout
     first = server.requests[0]
@@ -65,6 +67,9 @@ def test_a_model_gets_the_guidelines_and_is_compared_but_not_counted(study, serv
     assert [row["label"] for _, row in sorted(made.labels().items())] == ["chat", "task", "", ""]
     assert read_csv(made.folder / "out" / "intent" / "models.csv")[0]["with_people"] == "0.5"
     assert len(made.worker("bea").tasks()) == 2
+    made.run("release", "1.0.0", "--allow-pending")
+    card = (made.folder / "releases" / "1.0.0" / "README.md").read_text()
+    assert "The language model tiny gave 4 judgements" in card and "127.0.0.1" not in card
     assert not any(b"sk-secret" in path.read_bytes() for path in made.folder.rglob("*") if path.is_file())
     assert "sk-secret" not in str(made.sql("SELECT detail FROM events"))
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from tests.support.learnable import dot_study, intent_study, write_codraw
+from tests.support.learnable import SHADES, dot_study, intent_study, write_codraw
 from tests.support.study import read_csv, write_csv
 from turnmark.pipelines.models.uncertainty.asking import ask, objects_to_ask
 from turnmark.pipelines.models.uncertainty.ensembles import stage_predictions
@@ -192,15 +192,17 @@ def test_a_stages_ensemble_is_measured_and_its_table_reads_back(study, tmp_path)
     assert again == pytest.approx({name: found[name] for name in again}, abs=2e-4)
 
 
-def test_an_answer_about_one_entity_changes_the_resolvers_mind_on_the_others(study):
+def test_an_answer_about_one_entity_changes_the_resolvers_mind_on_the_others(study, monkeypatch):
+    for shade in SHADES:  # so that the words no longer tell the dots apart
+        monkeypatch.setitem(SHADES, shade, "grey")
     predictions = stage_predictions(dot_study(study).project, "referents", members=1)
     question = ask(predictions, threshold_bits=0).questions["question"][0]
     assert re.fullmatch(r'By "the \w+ dot", do you mean entity \d or entity \d\?', question)
-    situation = predictions.situations[0]
-    meant = int(situation.truth.argmax())
-    revised = situation.revise(Exchange("", "", {meant: 0}))[:, 1]
-    assert revised[meant] == 0
-    assert revised.sum() > 10 * np.delete(situation.probabilities[0, :, 1], meant).sum()
+    situation = max(predictions.situations, key=lambda each: entropy(each.probabilities).min())
+    assert situation.probabilities[0, :, 1].min() > 0.1
+    # Every span so far meant one dot, so a yes rules out the others, and two noes leave the third.
+    for answers in ({2: 1}, {0: 0, 1: 0}):
+        assert situation.revise(Exchange("", "", answers))[:, 1] == pytest.approx([0, 0, 1], abs=0.02)
 
 
 def test_one_source_is_needed(run):
