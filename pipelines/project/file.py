@@ -58,7 +58,7 @@ class _Loader(yaml.BaseLoader):
 
     def peek(self, index: int = 0) -> str:
         """The scanner peeks only to find the end of a text, and then takes it from the buffer."""
-        character: str = super().peek(index)  # type: ignore[no-untyped-call]
+        character: str = super().peek(index)
         return "a" if self._in_plain_text and character == "?" else character
 
 
@@ -68,9 +68,8 @@ def _compose(text: str, path: Path) -> yaml.Node:
         for event in yaml.parse(text, Loader=_Loader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_NESTING:
-                raise InputError(
-                    f"nested more than {MAX_NESTING} levels deep.", path, event.start_mark.line + 1
-                )
+                line = event.start_mark.line + 1 if event.start_mark else None
+                raise InputError(f"nested more than {MAX_NESTING} levels deep.", path, line)
         node = yaml.compose(text, Loader=_Loader)
     except yaml.MarkedYAMLError as error:
         cure = (
