@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from turnmark.pipelines.crowd.assignments import ANSWERS_FIELD, Assignment, page_answers
 from turnmark.pipelines.crowd.batch_import import CHANNEL, BatchImported, answers_set_aside, store_assignments
 from turnmark.pipelines.crowd.errors import NoReplyError, RefusedError
+from turnmark.pipelines.crowd.forgotten import forgotten_among
 from turnmark.pipelines.crowd.ledger import Entry, Kind, Ledger, State
 from turnmark.pipelines.crowd.lock import paying
 from turnmark.pipelines.crowd.mturk.client import Client, form_fields
@@ -28,13 +29,17 @@ _NOTICE_DAYS = 7
 
 @dataclass(frozen=True)
 class Submitted:
-    """`verdict` is fine, flagged, malformed, approved or rejected. `due` is when it is approved unasked."""
+    """`verdict` is fine, flagged, malformed, approved or rejected. `due` is when it is approved unasked.
+
+    A `forgotten` worker is still paid, but neither their answers nor their id are stored again.
+    """
 
     assignment: Assignment
     reward: Decimal
     due: float | None
     verdict: str = ""
     detail: str = ""
+    forgotten: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,9 +66,8 @@ def _submitted(row: sa.Row, reply: dict[str, Any]) -> Submitted:
 
 
 def _reward(stage: str, each: Submitted) -> Entry:
-    return Entry(
-        stage, CHANNEL, Kind.REWARD, each.assignment.id, each.reward, "USD", payee=each.assignment.worker
-    )
+    payee = None if each.forgotten else each.assignment.worker
+    return Entry(stage, CHANNEL, Kind.REWARD, each.assignment.id, each.reward, "USD", payee=payee)
 
 
 def _read(project: Project, client: Client, book: Ledger, stage: str) -> list[Hit]:
@@ -89,6 +93,9 @@ def _read(project: Project, client: Client, book: Ledger, stage: str) -> list[Hi
         pending, expires = hit.get("NumberOfAssignmentsPending", 0), hit["Expiration"].timestamp()
         over = len(submitted) >= row.assignments or (expires <= now and not pending)
         found.append(Hit(row.key, row.hit, row.assignments, pending, expires, over, submitted))
+    gone = forgotten_among(project, {each.assignment.worker for hit in found for each in hit.submitted})
+    for one in found:
+        one.submitted[:] = [replace(each, forgotten=each.assignment.worker in gone) for each in one.submitted]
     for each in (each for hit in found for each in hit.submitted):
         if each.assignment.status == "approved":
             book.witness([_reward(stage, each)])
@@ -115,7 +122,7 @@ def auto_approval_warnings(submitted: Sequence[Submitted]) -> list[str]:
 
 
 def _store(project: Project, stage: str, found: list[Hit]) -> BatchImported:
-    assignments = [each.assignment for hit in found for each in hit.submitted]
+    assignments = [each.assignment for hit in found for each in hit.submitted if not each.forgotten]
     with project.store.write() as connection:
         stored = store_assignments(connection, project, project.stage(stage), assignments)
         for hit in found:
@@ -210,7 +217,7 @@ def reject(
             client.call(
                 "reject_assignment", AssignmentId=each.assignment.id, RequesterFeedback=reason.strip()
             )
+            rejected = [] if each.forgotten else [replace(each.assignment, status="rejected")]
             with project.store.write() as connection:
-                rejected = replace(each.assignment, status="rejected")
-                store_assignments(connection, project, project.stage(stage), [rejected])
+                store_assignments(connection, project, project.stage(stage), rejected)
         return each

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import count
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import httpx
 
@@ -37,6 +37,13 @@ class Study:
     status: str
     reward: Decimal
     places: int
+
+
+class _Reply(dict[str, Any]):
+    """An object from the API. A field that it lacks is a failed call, not a fault of ours."""
+
+    def __missing__(self, field: str) -> NoReturn:
+        raise NoReplyError(f'Prolific\'s reply lacks "{field}". Its API may have changed.')
 
 
 def _seconds(stamp: str | None) -> float | None:
@@ -101,7 +108,7 @@ class Client:
 
     def _fetch(self, method: str, path: str, **options: Any) -> Any:
         try:
-            return self._send(method, path, **options).json(parse_float=Decimal)
+            return self._send(method, path, **options).json(parse_float=Decimal, object_hook=_Reply)
         except ValueError:
             raise NoReplyError(f"Prolific's reply to {method} {path} is not JSON.") from None
 

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from enum import StrEnum
 
+from turnmark.pipelines.crowd.forgotten import forgotten_among
 from turnmark.pipelines.crowd.ledger import Entry, Kind, Ledger, State
 from turnmark.pipelines.crowd.panels import PROLIFIC
 from turnmark.pipelines.crowd.participation import Participation, participations
@@ -32,6 +33,7 @@ class Verdict(StrEnum):
     UNFINISHED = "unfinished"
     DECLINED = "declined consent"
     UNQUALIFIED = "failed the qualification"
+    FORGOTTEN = "forgotten"
     PAID_BY_BONUS = "paid by bonus"
     WORKING = "working"
     LEFT = "left"
@@ -170,11 +172,14 @@ def match_submissions(
         rank = sorted(submissions, key=lambda one: (one.status == APPROVED, one.status not in LEFT))
         holder = {one.participant.lower(): one.id for one in rank}
         bonused = {one.participant for one in submissions if book.live(PROLIFIC, Kind.BONUS, one.id)}
+        gone = forgotten_among(project, (f"{PROLIFIC}:{one}" for one in holder.keys() - work.keys()))
         for submission in submissions:
             participant = submission.participant.lower()
             theirs = work.get(participant) if holder[participant] == submission.id else None
             flag = flags.get(theirs.worker) if theirs else None
             verdict = _verdict(each, submission, theirs, flag, submission.participant in bonused)
+            if verdict[0] == Verdict.NO_WORK and f"{PROLIFIC}:{participant}" in gone:
+                verdict = Verdict.FORGOTTEN, "`turnmark forget` deleted their work, so it cannot be matched"
             matches.append(Match(each, submission, theirs, *verdict))
         if strangers := [one.worker for one in work.values() if one.answered and one.id not in holder]:
             warnings.append(

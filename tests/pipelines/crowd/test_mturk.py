@@ -191,6 +191,18 @@ def test_a_malformed_assignment_waits_for_a_person(study, mturk, call):
     assert mturk.received == {"AGOOD": Decimal("0.10"), "AODD": Decimal("0.10")}
 
 
+def test_a_forgotten_worker_is_paid_and_not_collected_again(study, mturk, call):
+    made = study(items=1, crowd={"judgements": 2}, pay=PAY)
+    call(made, "publish")
+    for worker in ("AGONE", "ASTAYS"):
+        work(mturk, *mturk.hits, worker)
+    call(made, "collect")
+    made.run("forget", "AGONE", "--yes")
+    call(made, "review")
+    assert made.sql("SELECT name FROM workers") == [("ASTAYS",)]
+    assert set(mturk.received) == {"AGONE", "ASTAYS"} and "AGONE" not in str(ledger(made))
+
+
 def test_work_accepted_before_expiry_keeps_its_place_and_is_collected(study, mturk, call):
     made = study(items=1, crowd={"judgements": 3}, pay=PAY)
     call(made, "publish")

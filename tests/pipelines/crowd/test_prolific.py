@@ -321,6 +321,21 @@ def test_forgetting_keeps_the_sums_and_drops_the_id(study, prolific, launch, tak
     assert (made.sql("SELECT * FROM participants"), list(prolific.received.values())) == ([], [130])
 
 
+def test_someone_forgotten_before_review_is_not_said_to_have_done_nothing(study, prolific, launch, take_part):
+    made = launch(study(items=1, pay=HOURLY))
+    participant = take_part(made)["participant_id"]
+    made.run("forget", participant, "--yes")
+    assert findings(made) == ["forgotten"]
+    made.run("prolific", "review", "intent", "--approve", participant, "--yes")
+    assert (prolific.received, ledger(made)[-1]["payee"]) == ({participant: 20}, None)
+
+
+def test_a_reply_that_lacks_a_field_is_a_clear_error(study, prolific, launch):
+    made = launch(study(items=1, pay=HOURLY))
+    del prolific.study["reward"]
+    assert 'reply lacks "reward"' in made.run("prolific", "status", "intent", status=1).output
+
+
 def test_a_decision_on_stale_entries_is_not_recorded(study):
     project = study(items=1).project
     first, second = Ledger(project), Ledger(project)

@@ -1,0 +1,15 @@
+"""Recognises forgotten workers among those that a service still lists."""
+
+from collections.abc import Iterable
+
+from turnmark.pipelines.project.project import Project
+from turnmark.pipelines.release.forget import forgotten_pseudonyms
+from turnmark.pipelines.release.pseudonyms import pseudonym, pseudonym_key
+
+
+def forgotten_among(project: Project, names: Iterable[str]) -> set[str]:
+    with project.store.write() as connection:
+        if not (forgotten := forgotten_pseudonyms(connection)):
+            return set()
+        key = pseudonym_key(connection)
+    return {name for name in names if pseudonym(key, name) in forgotten}
