@@ -67,7 +67,7 @@ def test_a_model_gets_the_guidelines_and_is_compared_but_not_counted(study, serv
     assert [row["label"] for _, row in sorted(made.labels().items())] == ["chat", "task", "", ""]
     assert read_csv(made.folder / "out" / "intent" / "models.csv")[0]["with_people"] == "0.5"
     assert len(made.worker("bea").tasks()) == 2
-    made.run("release", "1.0.0", "--allow-pending")
+    made.run("release", "1.0.0", "--allow-pending", "--allow-models")
     card = (made.folder / "releases" / "1.0.0" / "README.md").read_text()
     assert "The language model tiny gave 4 judgements" in card and "127.0.0.1" not in card
     assert not any(b"sk-secret" in path.read_bytes() for path in made.folder.rglob("*") if path.is_file())
