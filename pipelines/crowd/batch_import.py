@@ -93,8 +93,17 @@ def _fails(stage: OpenStage, assignment: Assignment, expected: dict[str, str]) -
     return (skipped or wrong) and any(not a.problem and a.item not in expected for a in assignment.answers)
 
 
-def _set_aside(connection: sa.Connection, stage: OpenStage, assignments: list[Assignment]) -> int:
+def _set_aside(
+    connection: sa.Connection, stage: OpenStage, assignments: list[Assignment], failed: set[tuple[str, str]]
+) -> int:
     """Replaces what these assignments left there before, which may have been put right since."""
+
+    def caution(each: Assignment) -> str:
+        """An answer that is put right comes in without its assignment, and so would count."""
+        if each.status == "rejected":
+            return " Drop this row: its assignment was rejected."
+        return " Drop this row: its assignment failed the check." if (each.id, each.worker) in failed else ""
+
     earlier = set(connection.scalars(sa.select(set_aside.c.batch).filter_by(stage=stage.pk)))
     for some in batches(earlier & {each.id for each in assignments}):
         connection.execute(
@@ -102,7 +111,7 @@ def _set_aside(connection: sa.Connection, stage: OpenStage, assignments: list[As
         )
     rows = [
         {"stage": stage.pk, "batch": each.id, "slot": answer.slot, "worker": each.worker}
-        | {"item": answer.item, "answer": answer.cell, "cause": answer.problem}
+        | {"item": answer.item, "answer": answer.cell, "cause": answer.problem + caution(each)}
         for each in assignments
         for answer in each.answers
         if answer.problem
@@ -153,7 +162,7 @@ def store_assignments(
         elif each.status == "approved":
             lift_rejection(connection, project, stage, worker, each.id)
 
-    aside = _set_aside(connection, stage, checked)
+    aside = _set_aside(connection, stage, checked, failed)
     rejected = sum(each.status == "rejected" for each in checked)
     counts = {
         "rejected assignments, stored but not counted: {:,}.": rejected,

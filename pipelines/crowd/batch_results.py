@@ -76,7 +76,7 @@ def _submitted(cell: str) -> float | None:
         return None
 
 
-def _rows(path: Path, encoding: str | None) -> tuple[list[_Row], list[str]]:
+def _rows(path: Path, encoding: str | None, label_column: str | None) -> tuple[list[_Row], list[str]]:
     """Also warns of each row that cannot be split into the header's columns."""
     table = read_table(path, expect=BATCH_COLUMNS, encoding=encoding)
     if not is_batch_results(table.columns):
@@ -97,7 +97,7 @@ def _rows(path: Path, encoding: str | None) -> tuple[list[_Row], list[str]]:
         if not facts["workerid"] and not "".join(answers.values()).strip():  # a total, or a note
             continue
         try:
-            rows.append(_Row(line, facts, inputs, answer_fields(answers), None, ""))
+            rows.append(_Row(line, facts, inputs, answer_fields(answers, label_column), None, ""))
         except InputError as error:
             rows.append(_Row(line, facts, inputs, {}, error, " ".join(answers.values()).strip()))
     if unreadable and not rows:
@@ -199,7 +199,7 @@ def read_batch_results(
     encoding: str | None = None,
 ) -> BatchResults:
     """Where a row has several items, `text` names all of `Input.text1`, `Input.text2` and so on."""
-    rows, warnings = _rows(path, encoding)
+    rows, warnings = _rows(path, encoding, label_column)
     if not rows:
         raise InputError("the file has a header and no assignments.", path)
     if ITEMS_COLUMN in map(str.lower, rows[0].inputs):

@@ -57,10 +57,10 @@ def cell_of(value: Any) -> str:
     return "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
-def answer_fields(columns: Mapping[str, str]) -> dict[str, str]:
+def answer_fields(columns: Mapping[str, str], label_column: str | None) -> dict[str, str]:
     """One cell for each field, from a row's `Answer.*` columns without that prefix.
 
-    Raises InputError if `taskAnswers` cannot be read.
+    A checkbox that `label_column` names stays a field of its own. Raises InputError if `taskAnswers` cannot be read.
     """
     fields: dict[str, Any] = {}
     groups: dict[str, dict[str, bool]] = defaultdict(dict)
@@ -74,7 +74,10 @@ def answer_fields(columns: Mapping[str, str]) -> dict[str, str]:
             groups[group][member] = cell.strip().lower() == "true"
         else:
             fields[_inner_name(group, member) if member else name] = cell
-    return {name: cell_of(value) for name, value in _pooled(_unnested(fields | groups)).items()}
+    fields = _unnested(fields | groups)
+    if label_column is None or _stem(_bare(label_column)).startswith(_TICKED):
+        fields = _pooled(fields)
+    return {name: cell_of(value) for name, value in fields.items()}
 
 
 def _inner_name(field: str, member: str) -> str:
@@ -83,7 +86,7 @@ def _inner_name(field: str, member: str) -> str:
 
 def _unnested(fields: dict[str, Any]) -> dict[str, Any]:
     """A field that holds a whole form gives that form's fields. Spans and referents hold lists, and stay whole."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in fields.items():
         value = _decoded(value)
         is_form = isinstance(value, dict) and not _is_group(value)
@@ -175,7 +178,9 @@ def joined_fields(inputs: Collection[str], rows: Sequence[Mapping[str, str]]) ->
     for stem, family in _families(usual_fields(rows)).items():
         if (field := family.get(None)) and _may_be_label(stem):
             sizes = Counter(row[field].count("|") + 1 for row in rows if row.get(field))
-            joined |= {field: size for size in items if 2 * sizes[size] > sizes.total()}
+            [(size, times)] = sizes.most_common(1) or [(1, 0)]
+            if size in items and 2 * times > sizes.total():
+                joined[field] = size
     return joined
 
 
@@ -183,8 +188,12 @@ def _may_be_label(stem: str) -> bool:
     return stem not in _MACHINERY and not _COMMENT.search(stem)
 
 
+def _bare(column: str) -> str:
+    return re.sub(r"(?i)^(input|answer)\.|\.(on|labels?)$", "", column.strip())
+
+
 def _named(wanted: str, names: Collection[str], option: str) -> dict[int | None, str]:
-    bare = re.sub(r"(?i)^(input|answer)\.", "", wanted.strip())
+    bare = _bare(wanted)
     if family := _families(names).get(_stem(bare)):
         return family
     if exact := [name for name in names if _stem(name) == _stem(bare)]:
@@ -192,9 +201,12 @@ def _named(wanted: str, names: Collection[str], option: str) -> dict[int | None,
     raise InputError(f'{option} names "{wanted}", which the file lacks. Use {listing(sorted(names))}.')
 
 
-def _label_family(answers: Collection[str]) -> dict[int | None, str]:
+def _label_family(answers: Collection[str], inputs: Collection[str]) -> dict[int | None, str]:
     families = {stem: family for stem, family in _families(answers).items() if _may_be_label(stem)}
     likely = list(families) if len(families) == 1 else [stem for stem in families if stem in _LABEL_NAMES]
+    if not likely:  # one answer for each item, beside questions that are asked once
+        sizes = {len(family) for family in _families(inputs).values()} - {1}
+        likely = [stem for stem, family in families.items() if len(family) in sizes]
     if len(likely) == 1:
         return families[likely[0]]
     if not families:
@@ -217,6 +229,9 @@ def _item_family(inputs: Collection[str], labels: dict[int | None, str]) -> dict
             return families[stem]
     if len(labels) == 1:
         return {None: HIT}
+    ids = [stem for stem in families if stem.endswith("id") and f"{stem[:-2]}text" in families]
+    if len(ids) == 1:  # `tweet_id` beside `tweet_text`
+        return families[ids[0]]
     if families:
         raise InputError(f"cannot tell which input names the item. Give --item-column {listing(families)}.")
     raise InputError(
@@ -229,7 +244,9 @@ def find_slots(
     inputs: Collection[str], answers: Collection[str], *, item_column: str | None, label_column: str | None
 ) -> list[Slot]:
     """Pairs inputs with answers by their numbers, or in order where they are counted differently."""
-    labels = _named(label_column, answers, "--label-column") if label_column else _label_family(answers)
+    labels = (
+        _named(label_column, answers, "--label-column") if label_column else _label_family(answers, inputs)
+    )
     items = (
         _named(item_column, [*inputs, HIT], "--item-column") if item_column else _item_family(inputs, labels)
     )

@@ -98,6 +98,20 @@ def test_a_box_that_was_not_ticked_is_an_answer(tmp_path):
     assert read(tmp_path, columns, "a", "b", "true", "false") == [("a", "true"), ("b", "false")]
 
 
+def test_a_field_can_be_named_by_its_dotted_column(tmp_path):
+    columns = ["Input.id", "Answer.spam.on", "Answer.rude.on", "Answer.mood.label"]
+    for name, label in (("Answer.rude.on", "false"), ("Answer.mood.label", "glad"), ("ticked", "spam")):
+        assert read(tmp_path, columns, "i", "true", "false", "glad", label_column=name) == [("i", label)]
+
+
+def test_a_question_that_is_asked_once_is_not_the_label_of_several_items(tmp_path):
+    inputs = [f"Input.tweet_{part}_{n}" for n in (1, 2) for part in ("id", "text")]
+    found = read(
+        tmp_path, [*inputs, "Answer.q1", "Answer.q2", "Answer.age"], "a", "Hi", "b", "Ho", "x", "y", 33
+    )
+    assert found == [("a", "x"), ("b", "y")]
+
+
 def test_sets_of_labels_and_spans_stay_whole(tmp_path):
     spans = json.dumps({"spans": [{"turn": 0, "start": 0, "end": 3}], "links": []})
     for cell in ("chat|task", spans):
@@ -186,6 +200,13 @@ def test_a_bad_answer_is_set_aside_and_can_be_put_right(study, tmp_path):
     assert made.labels()["d1:1"]["label"] == "task"
     listed = made.run("mturk", "set-aside", "intent").output
     assert "d9:1" in listed and "d1:1" not in listed
+
+
+def test_a_rejected_answer_that_is_set_aside_says_not_to_put_it_right(study, tmp_path):
+    made, rows = study(items=1), [("A1", "Rejected", "d0:1", "tsak"), ("A2", "Approved", "d0:1", "tsak")]
+    made.run("import", "intent", results(tmp_path, ["Input.item", "Answer.label"], *rows))
+    causes = made.sql("SELECT cause FROM set_aside ORDER BY worker")
+    assert ["was rejected" in cause for (cause,) in causes] == [True, False]
 
 
 def test_items_are_found_by_their_text_and_a_wrong_file_stores_nothing(study, tmp_path):
