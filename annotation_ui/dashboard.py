@@ -92,22 +92,22 @@ def stage_figures(name: str) -> Response:
     if request.args.get("known") == sent["version"]:
         return reply(sent)
 
-    from turnmark.pipelines.quality.review_queue import WAITING, review
+    from turnmark.pipelines.quality.review_queue import review
     from turnmark.pipelines.quality.splits import Queue, queue_size
 
     with project.store.read() as connection:
         found = review(connection, stage, computed.overview.suspects)
         queues = {queue.value: queue_size(connection, project, stage, queue) for queue in Queue}
-    flags = found.flags
-    waiting = sum(row["status"] in WAITING for row in flags)
+    waiting, folded, reviewed = found.parted()
     return reply(
         {
             **sent,
             "figures": computed.overview.figures,
             "workers": found.workers,
-            "flags": [*flags[: min(waiting, _MOST_FLAGS)], *flags[waiting:][:_MOST_FLAGS]],
-            "waiting": waiting,
-            "reviewed": len(flags) - waiting,
+            "flags": [*waiting[:_MOST_FLAGS], *reviewed[:_MOST_FLAGS]],
+            "folded": folded[: 5 * _MOST_FLAGS],
+            "waiting": len(waiting),
+            "reviewed": len(reviewed),
             "queues": queues,
             "log": [
                 asdict(entry) | {"detail": entry.words}

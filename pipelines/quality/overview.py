@@ -21,7 +21,7 @@ from turnmark.pipelines.store.records import StageRecords
 from turnmark.pipelines.store.snapshot import read_stage
 from turnmark.pipelines.store.tables import Role, Standing, items, judgements, pages, tasks, workers
 
-_DIVISIVE_ITEMS = 8
+_DIVISIVE_ITEMS = 6
 _MOST_COMMENTS = 300
 
 

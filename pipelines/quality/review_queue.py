@@ -45,6 +45,23 @@ class Review:
         rows = [row for row in (*self.workers, *self.submissions) if row["status"]]
         return sorted(rows, key=lambda row: order.get(row["status"], len(order)))
 
+    def parted(self) -> tuple[list[Row], list[Row], list[Row]]:
+        """The flags that wait; apart from those, the submissions of workers who wait themselves, which a
+        decision on the worker settles; and the reviewed."""
+        waiting, folded, reviewed = [], [], []
+        workers_waiting = set()
+        for row in self.flags:
+            if row["status"] not in WAITING:
+                reviewed.append(row)
+            elif all(row[part] is None for part in SUBMISSION):
+                workers_waiting.add(row["worker"])
+                waiting.append(row)
+            elif row["worker"] in workers_waiting:
+                folded.append(row)
+            else:
+                waiting.append(row)
+        return waiting, folded, reviewed
+
 
 class _Decisions:
     """What stands in one stage, by subject."""

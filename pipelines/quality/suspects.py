@@ -70,7 +70,8 @@ def _submissions(examined: pd.DataFrame, judged: pd.DataFrame) -> list[Row]:
 
 
 def _anew(records: StageRecords, clearances: Mapping[Subject, Clearance]) -> dict[int, Row]:
-    """The cleared part of a worker's judgements goes under another name, and still serves as a peer."""
+    """The cleared part of a worker's judgements goes under another name, so that others are still compared
+    with its labels. Its times and checks are left out, or they would excuse the later ones."""
     cleared = {
         subject[0]: each for subject, each in clearances.items() if subject == subject_of(subject[0], {})
     }
@@ -81,15 +82,15 @@ def _anew(records: StageRecords, clearances: Mapping[Subject, Clearance]) -> dic
     until = checks["worker"].map({name: each.created for name, each in cleared.items()})
     if not (judged["judgement"] > through).any():
         return {}
-
-    def renamed(frame: pd.DataFrame, where: Any) -> pd.DataFrame:
-        return frame.assign(worker=frame["worker"].mask(where, frame["worker"] + _CLEARED))
-
+    earlier = judged["judgement"] <= through
     twins = records.workers[records.workers["worker"].isin(list(cleared))]
     parted = replace(
         records,
-        judgements=renamed(judged, judged["judgement"] <= through),
-        checks=renamed(checks, checks["created"] <= until.astype(float)),
+        judgements=judged.assign(
+            worker=judged["worker"].mask(earlier, judged["worker"] + _CLEARED),
+            seconds=judged["seconds"].mask(earlier),
+        ),
+        checks=checks[~(checks["created"] <= until.astype(float))],
         workers=pd.concat([records.workers, twins.assign(worker=twins["worker"] + _CLEARED)]),
     )
     workers = find_flags(parted).workers

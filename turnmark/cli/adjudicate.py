@@ -83,7 +83,7 @@ def adjudicate(
         done = adjudicating.adjudicate_table(project, stage, file, withdraw=undo)
         verb = "Withdrew" if undo else "Stored"
         say(
-            f"{verb} {count(done.decided, 'decision')}. Rows unchanged: {done.unchanged:,}; with no label: {done.blank:,}."
+            f"{verb} {count(done.decided, 'decision')}. Rows unchanged: {done.unchanged:,}; blank: {done.blank:,}."
         )
         return
     if undo:

@@ -10,17 +10,27 @@ function describeSpans({ spans, links }) {
   const place = ({ turn, start, end }) => `${turn}:${start}-${end}`;
   return spans.map((span, index) => {
     const linked = links.filter((link) => link.from === index).map((link) => [link.type, place(spans[link.to])]);
-    return { turn: span.turn, text: JSON.stringify([place(span), span.label, span.attributes, linked]) };
+    return { ...span, text: JSON.stringify([place(span), span.label, span.attributes, linked]) };
   });
 }
 
+/** A span is `disputed` unless every column has it, and `differs` if the first does not. Words that only the first marks are `missing`. */
 function markSpans(columns, { item, onlyDifferences }) {
   const described = columns.map(({ value }) => describeSpans(value));
-  const shared = ({ text }) => described.every((spans) => spans.some((other) => other.text === text));
+  const has = (spans, { text }) => spans.some((other) => other.text === text);
+  const shared = (span) => described.every((spans) => has(spans, span));
   const turns = new Set(described.flat().filter((span) => !shared(span)).map((span) => span.turn));
   const visible = (turn) => !onlyDifferences || !turns.size || turns.has(turn);
   columns.forEach(({ node }, at) => {
-    node.querySelectorAll("mark").forEach((mark, index) => mark.classList.toggle("differs", !shared(described[at][index])));
+    node.querySelectorAll("mark").forEach((mark, index) => {
+      mark.classList.toggle("disputed", !shared(described[at][index]));
+      mark.classList.toggle("differs", !has(described[0], described[at][index]));
+    });
+    for (const { turn, start, end } of described[0]) {
+      for (const word of node.querySelectorAll(`.text[data-turn="${turn}"] > [data-start]`)) {
+        if (word.dataset.start >= start && word.dataset.end <= end) word.classList.add("missing");
+      }
+    }
     node.querySelectorAll(".turn").forEach((row, turn) => {
       row.classList.toggle("differs", turns.has(turn));
       row.hidden = !visible(turn);
@@ -91,8 +101,9 @@ export function compare(root, { mount, question, entry, loadImage, onlyDifferenc
   }
   const answered = columns.filter(({ value }) => value);
   const lead = question.kind === "referents" && el("div.lead");
-  const grid = el(`div.columns.of-${question.kind}`, { tabindex: 0, role: "group", "aria-label": "Answers" }, columns.map(({ node }) => node));
-  fill(root, lead, grid);
+  const grid = el("div.columns", { tabindex: 0, role: "group", "aria-label": "Answers" }, columns.map(({ node }) => node));
+  const legend = !lead && answered.length > 1 && el("p.muted.legend", {}, el("span.differs", {}, `Not as in ${columns[0].title}`), el("span.missing", {}, "Left unmarked"), el("span.disputed", {}, "Not marked so by all"));
+  fill(root, el(`div.compared.of-${question.kind}`, {}, lead, grid, legend));
   const show = (holder, value) => mount(holder, { question, item, value, readOnly: true, loadImage });
   for (const { holder, value } of answered) show(holder, value);
   if (lead) show(lead, start);

@@ -108,12 +108,14 @@ export function showReview(root, { api, link, say, refresh, worker }) {
     });
     const more = button(".quiet", "a", () => toggleSamples(id), "Answers");
     more.setAttribute("aria-expanded", samples.has(id));
+    const folded = worker || partOf(row) ? 0 : data.folded.filter((each) => each.worker === row.worker).length;
+    const parts = folded > 0 && link({ view: "review", worker: row.worker }, { class: "parts" }, count(folded, "flagged submission"));
     return el(
       `li.flag${id === selected ? ".selected" : ""}`,
       { "data-key": id, "data-status": row.status, tabindex: -1, onfocusin: () => id === selected || select(id) },
       el("header", {}, el("h3", {}, own(row.worker), partOf(row) && el("span", {}, own(partOf(row)))), row.status && tag(row.status), el("p.muted", {}, facts.filter(Boolean).join(" · "))),
       el("p.evidence", { dir: "auto" }, row.evidence || "No test has flagged this work."),
-      el("div.actions", {}, buttons, more),
+      el("div.actions", {}, buttons, more, parts),
       samples.has(id) && sampleTable(samples.get(id)),
     );
   }
@@ -145,8 +147,9 @@ export function showReview(root, { api, link, say, refresh, worker }) {
 
   function update(news) {
     data = news;
-    const rows = worker ? [...data.workers, ...data.flags].filter((row) => row.worker === worker) : data.flags;
-    const current = new Map([...data.workers, ...data.flags].map((row) => [idOf(row), row]));
+    const all = [...data.workers, ...data.folded, ...data.flags];
+    const rows = worker ? all.filter((row) => row.worker === worker) : data.flags;
+    const current = new Map(all.map((row) => [idOf(row), row]));
     for (const [id, row] of shown) shown.set(id, current.get(id) ?? { ...row, status: null, done: [] });
     for (const row of rows) if (worker || withReviewed || waits(row)) shown.set(idOf(row), row);
     if (!shown.has(selected)) [selected] = shown.keys();
