@@ -52,14 +52,17 @@ def scores(table, truth):
     ]
 
 
+def held_out(accuracies):
+    """Sets by settings in; for each set, the accuracy of the setting that is best on the other sets."""
+    return accuracies[np.arange(len(accuracies)), (accuracies.sum(axis=0) - accuracies).argmax(axis=1)]
+
+
 def main() -> None:
     sets = {name: read_set(SHARED / "data", name) for name in SETS}
     ours, blends = zip(*(scores(*each) for each in sets.values()), strict=True)
     results, blends = pd.DataFrame(ours, SETS), np.array(blends)
-    # Each set is scored by the blend that is best on the other nine.
-    results["auto, tuned without the set"] = blends[
-        np.arange(len(SETS)), (blends.sum(axis=0) - blends).argmax(axis=1)
-    ]
+    results["held out: weight"] = held_out(blends[:, -len(CAUTIONS) :])
+    results["held out: weight and models"] = held_out(blends)
     together = pd.concat(table.assign(set=name) for name, (table, _) in sets.items())
     for method, found in ask("labels", together, *PEERS).items():
         given = {name: pd.Series(found[name]).astype(str) for name in SETS}
@@ -81,9 +84,9 @@ def main() -> None:
     say(
         "lag: the most that it trails the best method on any set. 3 votes: the mean with 3 judgements an item."
     )
+    say("held out: auto, with BWA's weight, or also the choice of models, tuned on the other nine sets.")
     say(
-        f"auto: {auto.mean():.3f}, and {results['auto, tuned without the set'].mean():.3f} tuned leave-one-set-out "
-        f"over {blends.shape[1]} blends. Targets: above crowd-kit's {peer:.3f} and the published {BEST_PUBLISHED:.3f}."
+        f"auto: {auto.mean():.3f}. Targets: above crowd-kit's {peer:.3f} and the published {BEST_PUBLISHED:.3f}."
     )
     say(
         f"Its worst set is {auto.idxmin()} ({auto.min():.3f}); it trails the best method most on "

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter, ValidationError
 
 from turnmark.pipelines.aggregate.agreement.coefficients import fleiss_kappa
 from turnmark.pipelines.annotate.stopping import exact_need
@@ -17,7 +18,7 @@ from turnmark.pipelines.store.dialogues import iter_dialogues
 from turnmark.pipelines.store.records import StageRecords
 from turnmark.pipelines.store.snapshot import read_stage
 from turnmark.schemas.errors import InputError
-from turnmark.schemas.pay import Pay, from_cents, to_cents
+from turnmark.schemas.pay import Money, Pay, from_cents, to_cents
 
 _ASSUMED_KAPPA = 0.6
 _PROBABILITY = 0.99
@@ -65,18 +66,15 @@ class Plan:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Assumptions:
-    """Each replaces what the project file or the data say. `fee_percent` comes on top of the pay, and
-    `kappa_width` runs from one end of the 95% interval to the other."""
-
-    items: int | None = None
-    judgements: int | None = None
-    seconds: float | None = None
-    per_hour: Decimal | None = None
-    per_item: Decimal | None = None
-    fee_percent: Decimal = Decimal(0)
-    kappa: float | None = None
-    kappa_width: float = 0.2
+class _Assumptions:
+    items: int | None
+    judgements: int | None
+    seconds: float | None
+    per_hour: Decimal | None
+    per_item: Decimal | None
+    fee_percent: Decimal
+    kappa: float | None
+    kappa_width: float
 
     def __post_init__(self) -> None:
         bounds = {"items": 10**9, "judgements": 200, "seconds": 10**6, "kappa": 1, "kappa_width": 2}
@@ -85,13 +83,50 @@ class Assumptions:
                 raise InputError(
                     f"{name.replace('_', ' ')} must be above 0 and below {bound:,}, not {value}."
                 )
-        if any(amount and amount < 0 for amount in (self.per_hour, self.per_item, self.fee_percent)):
-            raise InputError("pay and fees cannot be negative.")
 
 
-def plan(project: Project, stage: str, *, assume: Assumptions | None = None) -> Plan:
-    """Changes nothing. If only a pilot is built, or nothing, the plan is for all that `build` would make."""
-    assume, records = assume or Assumptions(), read_stage(project, stage)
+def _amount(value: Decimal | float | str) -> Decimal:
+    try:
+        return TypeAdapter(Money).validate_python(value)
+    except ValidationError:
+        raise InputError(
+            f'"{value}" is not an amount. Write it as 12.50, with no sign and no comma.'
+        ) from None
+
+
+def plan(
+    project: Project,
+    stage: str,
+    *,
+    items: int | None = None,
+    judgements: int | None = None,
+    seconds: float | None = None,
+    per_hour: Decimal | float | str | None = None,
+    per_item: Decimal | float | str | None = None,
+    fee_percent: Decimal | float | str = 0,
+    kappa: float | None = None,
+    kappa_width: float = 0.2,
+) -> Plan:
+    """Changes nothing. If only a pilot is built, or nothing, the plan is for all that `build` would make.
+
+    Each option replaces what the project file or the data say. `fee_percent` comes on top of the pay, and
+    `kappa_width` runs from one end of the 95% interval to the other.
+    """
+    assume = _Assumptions(
+        items=items,
+        judgements=judgements,
+        seconds=seconds,
+        per_hour=None if per_hour is None else _amount(per_hour),
+        per_item=None if per_item is None else _amount(per_item),
+        fee_percent=_amount(fee_percent),
+        kappa=kappa,
+        kappa_width=kappa_width,
+    )
+    return _plan(project, stage, assume)
+
+
+def _plan(project: Project, stage: str, assume: _Assumptions) -> Plan:
+    records = read_stage(project, stage)
     crowd, pay = records.stage.crowd, records.stage.pay or Pay()
     pilot, notes = Pilot.of(records), []
     target = assume.judgements or crowd.judgements
@@ -219,7 +254,7 @@ def _cost(
     return from_cents(to_cents(round(max(amounts) * (100 + fee_percent) / 100, 8))) if amounts else None
 
 
-def _pilot_size(pilot: Pilot, judgements: int, assume: Assumptions) -> PilotSize | None:
+def _pilot_size(pilot: Pilot, judgements: int, assume: _Assumptions) -> PilotSize | None:
     """None for a question that has no single kappa."""
     if not pilot.question.exclusive:
         return None

@@ -1,6 +1,5 @@
 """What a stage will take and cost."""
 
-import re
 from dataclasses import asdict
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
@@ -15,32 +14,24 @@ if TYPE_CHECKING:
     from turnmark.pipelines.quality.plan import Plan
 
 
-def _amount(text: str) -> Decimal:
-    if not re.fullmatch(r"\d{1,9}(\.\d*)?|\.\d+", str(text).strip()):
-        raise ValueError(f'"{text}" is not an amount. Write it as 12.50, with no sign and no comma.')
-    return Decimal(text)
-
-
 @click.command()
 @click.argument("stage", required=False)
 @click.option("--items", type=int, metavar="N", help="Plan for N items in all.")
 @click.option("--judgements", type=int, metavar="N", help="Judgements for each item.")
 @click.option("--seconds", type=float, metavar="S", help="The time that one judgement takes.")
-@click.option("--per-hour", type=_amount, metavar="AMOUNT", help="Pay by the hour.")
-@click.option("--per-item", type=_amount, metavar="AMOUNT", help="Pay for each judgement or check.")
-@click.option(
-    "--fee", "fee_percent", type=_amount, metavar="PERCENT", help="A platform's fee, on top of pay."
-)
+@click.option("--per-hour", metavar="AMOUNT", help="Pay by the hour.")
+@click.option("--per-item", metavar="AMOUNT", help="Pay for each judgement or check.")
+@click.option("--fee", "fee_percent", metavar="PERCENT", help="A platform's fee, on top of pay.")
 @click.option("--kappa", type=float, help="The kappa to expect. [default: as measured, or 0.6]")
 @click.option("--kappa-width", type=float, help="The whole width of kappa's 95% interval. [default: 0.2]")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @pass_project
 def plan(project: "Project", stage: str | None, as_json: bool, **options: Any) -> None:
     """Forecast the judgements, hours and cost of STAGE, or of every stage, and size a pilot."""
-    from turnmark.pipelines.quality.plan import Assumptions, plan
+    from turnmark.pipelines.quality.plan import plan
 
-    assume = Assumptions(**{name: value for name, value in options.items() if value is not None})
-    plans = [plan(project, name, assume=assume) for name in ([stage] if stage else project.stages)]
+    given = {name: value for name, value in options.items() if value is not None}
+    plans = [plan(project, name, **given) for name in ([stage] if stage else project.stages)]
     if as_json:
         say_json({each.stage: asdict(each, dict_factory=_amounts_as_text) for each in plans})
         return
