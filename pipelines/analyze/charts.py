@@ -26,14 +26,15 @@ def ranking(
     unit: str,
     *,
     how: str = ",",
-    colour: Any = "C0",
+    colour: str = "C0",
+    rows: int = 1,
 ) -> None:
-    """Lying bars, the first on top, each with its value in the format `how`."""
+    """Lying bars, the first on top, each with its value in the format `how`. There is room for `rows`."""
     lengths = list(values)
     bars = axes.barh(range(len(lengths)), lengths, height=0.72, color=colour)
     axes.bar_label(bars, [format(each, how) for each in lengths], padding=3, fontsize=8)
     axes.set_yticks(range(len(lengths)), [short(name) for name in names])
-    axes.set(xlabel=unit, ylim=(max(len(lengths), 1) - 0.4, -0.6))
+    axes.set(xlabel=unit, ylim=(max(len(lengths), rows) - 0.4, -0.6))
     axes.margins(x=0.16)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="y", visible=False)
@@ -58,9 +59,7 @@ def whole_numbers(*scales: Any) -> None:
 
 
 def percents(scale: Any) -> None:
-    from matplotlib.ticker import PercentFormatter
-
-    scale.set_major_formatter(PercentFormatter(1))
+    scale.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 
 def legend(axes: Any, marks: Sequence[Any], names: Iterable[object]) -> None:

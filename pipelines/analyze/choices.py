@@ -107,10 +107,10 @@ class Choices:
     @property
     def samples(self) -> bool:
         """Whether `build` leaves out some of the speaker's turns."""
-        rule = self.spec.items
-        capped = rule.sample is not None and len(self.stage.records.items) >= rule.sample
+        rule, items = self.spec.items, self.stage.records.items
+        capped = rule.sample is not None and len(items) >= rule.sample
         copies = rule.max_copies is not None and rule.unit != "type"
-        return capped or copies or rule.min_count > 1 or bool(rule.label)
+        return capped or copies or rule.min_count > 1 or bool(rule.source or items["pilot"].all())
 
     @cached_property
     def rounds(self) -> list[list[Round]]:
@@ -161,8 +161,7 @@ class Choices:
 
     def _has_game(self, name: str) -> bool:
         """Only a whole dialogue tells which round each turn is in, and only one speaker has a turn a round."""
-        dialogue = self.corpus.dialogues[name]
-        return bool(dialogue.game and dialogue.whole and self.spec.items.speaker)
+        return bool(self.corpus.dialogues[name].game and self.corpus.whole and self.spec.items.speaker)
 
     def _rounds_of(
         self, name: str, dialogue: Dialogue, items: Mapping[int, str], marked: set[str]
@@ -175,7 +174,7 @@ class Choices:
                 item = None if at is None else items[at]
                 yield Round(name, number, at, item, item in marked, move.peeked, move)
             return
-        peeks = (at for at, turn in enumerate(dialogue.turns) if _is_peek(turn))
+        peeks = (at for at, turn in enumerate(dialogue.turns) if _is_peek(turn) and self.corpus.whole)
         peek = next(peeks, len(dialogue.turns))
         for number, at in enumerate(sorted(items), 1):
             yield Round(name, number, at, items[at], items[at] in marked, at >= peek, None)

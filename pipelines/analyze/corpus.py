@@ -33,10 +33,9 @@ class Derived:
 
 @dataclass(frozen=True)
 class Dialogue:
-    """`whole` is false where a release left turns out. `game` is None without scenes."""
+    """`game` is None without scenes."""
 
     turns: list[dict[str, Any]]
-    whole: bool
     game: Played | None
 
 
@@ -52,6 +51,12 @@ class Corpus:
         self.broken: list[str] = []
         self.size = 0
         self.dialogues = dict(sorted(self._read_dialogues().items()))
+
+    @cached_property
+    def whole(self) -> bool:
+        """False if a release left turns out. The dialogues that it happens to hold whole are no fair sample."""
+        turns = (turn for dialogue in self.dialogues.values() for turn in dialogue.turns)
+        return not any(WITHHELD in (turn.get("meta") or {}) for turn in turns)
 
     @cached_property
     def splits(self) -> dict[str, str]:
@@ -74,8 +79,7 @@ class Corpus:
             self.size += 1
             game = self._game(each)
             if game or each["id"] in wanted:
-                whole = not any(WITHHELD in (turn.get("meta") or {}) for turn in each["turns"])
-                dialogues[each["id"]] = Dialogue(each["turns"], whole, game)
+                dialogues[each["id"]] = Dialogue(each["turns"], game)
         return dialogues
 
     def _game(self, dialogue: dict[str, Any]) -> Played | None:

@@ -64,8 +64,8 @@ def scores(corpus: Corpus, section: Section) -> None:
             marks += panels[0].plot(course.ffill().mean(axis=1), style, markersize=3.5)
             panels[1].hist(
                 last[name],
-                25,
-                (min(0, last["score"].min()), 5),
+                bins=25,
+                range=(min(0, last["score"].min()), 5),
                 histtype="step",
                 linestyle=style[1:],
                 linewidth=1.5,

@@ -51,7 +51,8 @@ def round_dynamics(stage: Choices, section: Section) -> None:
         for axes, (measure, title) in zip(panels, _MEASURES.items(), strict=True):
             part = table[(table["measure"] == measure) & (table["scope"] == "all")]
             marks = [
-                axes.bar(np.arange(2) + x, part[y], 0.36) for x, y in [(-0.19, "mean"), (0.19, "other_mean")]
+                axes.bar(np.arange(2) + x, part[y], width=0.36)
+                for x, y in [(-0.19, "mean"), (0.19, "other_mean")]
             ]
             for bars in marks:
                 axes.bar_label(bars, fmt="{:z.2f}", padding=2, fontsize=8)

@@ -88,8 +88,8 @@ def vocabulary(stage: Choices, section: Section) -> None:
     section.keep("words", pd.DataFrame(by_word))
     table = pd.DataFrame(
         [
-            [label, len(rows), rows["type"].nunique(), found.total(), len(found)]
-            for label, rows, found in [
+            [label, len(part), part["type"].nunique(), found.total(), len(found)]
+            for label, part, found in [
                 *((x, groups[x], counts[x]) for x in groups),
                 ("(all)", turns, overall),
             ]
@@ -101,18 +101,21 @@ def vocabulary(stage: Choices, section: Section) -> None:
 
     largest = sorted((label for label in counts if counts[label]), key=lambda label: -len(groups[label]))[:3]
     drawn = [label for label in counts if label in largest]
+    rows = min(_DRAWN, max(map(len, counts.values())))
 
     def draw(panels: Any) -> None:
         for at, (axes, label) in enumerate(zip(panels if len(drawn) > 1 else [panels], drawn, strict=True)):
             top = sorted(counts[label], key=lambda word: (-counts[label][word], word))[:_DRAWN]
-            charts.ranking(axes, top, [counts[label][word] for word in top], "Count", colour=f"C{at}")
+            charts.ranking(
+                axes, top, [counts[label][word] for word in top], "Count", colour=f"C{at}", rows=rows
+            )
             axes.set_title(charts.short(label), loc="left")
             axes.margins(x=0.1 * len(drawn) + 0.05)
             axes.locator_params(axis="x", nbins=3)
 
     if drawn:
         caption = "The most common words of each label, as in Figure 4 of Madureira & Schlangen."
-        section.plot("words", draw, caption, panels=len(drawn), height_inches=charts.height_for(_DRAWN + 1))
+        section.plot("words", draw, caption, panels=len(drawn), height_inches=charts.height_for(rows + 1))
 
 
 def split_overlap(stage: Choices, section: Section) -> None:

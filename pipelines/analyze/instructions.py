@@ -1,6 +1,6 @@
 """Testoni & Fernández, Table 6: whether a first instruction that leaves something out draws a request."""
 
-from math import inf
+from math import inf, nan
 from typing import Any
 
 import pandas as pd
@@ -28,7 +28,8 @@ _CLUSTERS = {
 def instruction_clusters(stage: Choices, section: Section) -> None:
     firsts = _first_instructions(stage)
     topics = _topics(stage)
-    rows = []
+    names = sorted({label for labels in topics.values() for label in labels})
+    rows, shares = [], []
     for cluster, (meaning, *wanted) in _CLUSTERS.items():
         fits = [firsts[name].between(*_RANGES[each]) for name, each in zip(_COUNTS, wanted, strict=True)]
         members = firsts[pd.concat(fits, axis=1).all(axis=1)]
@@ -37,7 +38,8 @@ def instruction_clusters(stage: Choices, section: Section) -> None:
         asked = [topics[item] for item in followed["reply_item"] if item in topics]
         about = pd.Series([label for labels in asked for label in sorted(labels)]).value_counts() / len(asked)
         common = ", ".join(f"{label} {share:.0%}" for label, share in about.head(2).items())
-        example = next(iter(members["text"]), "")
+        example = sorted(members["text"], key=len)[len(members) // 4] if len(members) else ""
+        shares.append(about.reindex(names, fill_value=0.0 if asked else nan).tolist())
         rows.append([*row, *share_with_interval(len(followed), len(members)), common, example])
     columns = [
         "cluster",
@@ -51,7 +53,9 @@ def instruction_clusters(stage: Choices, section: Section) -> None:
         "topics",
         "example",
     ]
-    table = pd.DataFrame(rows, columns=columns)
+    table = pd.DataFrame(rows, columns=columns).join(
+        pd.DataFrame(shares, columns=[f"topic_{x}" for x in names])
+    )
     section.keep("first_instructions", firsts)
     section.text(
         f"The first instructions of {len(firsts):,} dialogues, grouped by their keywords. "
@@ -75,7 +79,7 @@ def instruction_clusters(stage: Choices, section: Section) -> None:
         caption = "The share of each cluster, with a 95% interval."
         section.plot("instruction_clusters", draw, caption, height_inches=charts.height_for(len(drawn) + 1))
     looks: dict[str, Any] = {name: name.capitalize() for name in ["cluster", *_COUNTS, "instructions"]}
-    looks |= {"share": (f"Reply is “{stage.mark}”", ".1%")} | ({"topics": "About"} if topics else {})
+    looks |= {"share": (f"“{stage.mark}”", ".1%")} | ({"topics": "About"} if topics else {})
     caption = "As in Table 6 of Testoni & Fernández, with keywords that are not theirs. The clusters overlap."
     section.table("instruction_clusters", table, looks | {"example": "Example"}, caption)
 
@@ -83,10 +87,10 @@ def instruction_clusters(stage: Choices, section: Section) -> None:
 def _first_instructions(stage: Choices) -> pd.DataFrame:
     """What the others say before the speaker's first turn. With scenes, in the first round."""
     corpus, rows = stage.corpus, []
+    if stage.rounds and not corpus.whole:
+        raise LackError(f"the first turns of every dialogue{corpus.or_release_with('--whole-dialogues')}")
     for first, *_ in stage.rounds:
         dialogue = corpus.dialogues[first.dialogue]
-        if not dialogue.whole:
-            raise LackError(f"the first turns of every dialogue{corpus.or_release_with('--whole-dialogues')}")
         before = dialogue.game.turns[0] if dialogue.game and first.move else range(first.turn or 0)
         if text := " ".join(dialogue.turns[at]["text"] for at in before if at != first.turn).strip():
             counts = corpus.options.keywords.count(words(text, corpus.options.tokenizer))

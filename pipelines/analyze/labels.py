@@ -106,7 +106,7 @@ def votes(stage: Choices, section: Section) -> None:
         below, marks = np.zeros(len(grid)), []
         for at, name in enumerate(names):
             hatch = ["", "//", ".."][at // 6 % 3]  # there are six colours
-            marks.append(axes.bar(grid.index, grid[name], 0.7, below, hatch=hatch))
+            marks.append(axes.bar(grid.index, grid[name], width=0.7, bottom=below, hatch=hatch))
             below = below + grid[name].to_numpy()
         axes.set(
             xlabel=f"{across}, of {usual}",
@@ -123,8 +123,8 @@ def votes(stage: Choices, section: Section) -> None:
         section.plot(
             "votes", draw, f"The items with {counted(usual, 'judgement')}, by their votes and label."
         )
-    looks = {name: name.removeprefix("votes_") for name in columns}
-    looks |= {"label": "Label", "reason": "Reason", "items": "Items"}
+    looks = {"label": "Label", "reason": "Reason"} | {name: name.removeprefix("votes_") for name in columns}
+    looks |= {"items": "Items"}
     section.table("vote_patterns", patterns, looks, "The most common ways in which votes fell.", most=8)
 
 

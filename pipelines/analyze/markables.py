@@ -70,4 +70,4 @@ def agreement_table(stage: Derived, section: Section, names: list[str]) -> None:
         return
     table = pd.DataFrame([{name: figures[name]["value"] for name in names}], dtype=float)
     looks = {name: (coefficient_name(name), ".4f") for name in names}
-    section.table("agreement", table, looks, "Agreement. turnmark aggregate gives its intervals.")
+    section.table("agreement", table, looks, "Agreement. The report of turnmark aggregate has its intervals.")

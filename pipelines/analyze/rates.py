@@ -43,7 +43,9 @@ def dialogue_counts(stage: Choices, section: Section) -> None:
     names = {"with_label": f"with a “{stage.mark}”", "until_peek": "until the peek"}
     if stage.left_out:
         section.warn(stage.left_out)
-    caption = "As in Table 2 of Madureira & Schlangen."
+    games = any(rounds[0].move for rounds in dialogues)
+    unit = "one of the game, even if the speaker is silent" if games else "a turn that the stage labels"
+    caption = f"As in Table 2 of Madureira & Schlangen. A round is {unit}."
     section.table("dialogues", table, looks, caption, rows=table.replace({"scope": names}))
 
     counts = _marks(dialogues).value_counts().sort_index().rename_axis("labelled")

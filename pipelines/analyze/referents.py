@@ -27,8 +27,8 @@ def decided_spans(stage: Derived) -> pd.DataFrame:
     """Without pending and dropped ones. `referents` is a list of entity ids."""
     spans = stage.aggregate.tables["referents"]
     spans = spans[spans["referents"] != ""]
-    if spans.empty:
-        raise LackError("referents, and no span has its own yet")
+    if not spans["judgements"].any():
+        raise LackError("referents, and none that workers were asked about is decided yet")
     return spans.assign(referents=[orjson.loads(text) for text in spans["referents"].tolist()])
 
 
@@ -43,14 +43,15 @@ def _compared(corpus: Corpus, stage: Derived) -> tuple[list[JudgedItem], int]:
 def referent_counts(corpus: Corpus, stage: Derived, section: Section) -> None:
     spans, summary = decided_spans(stage), stage.aggregate.summary
     counts = summary["referents"]
-    flags = "".join(
-        f" Flagged {name}: {x:.2%}." for name, x in counts["flag_shares"].items() if x is not None
-    )
     section.text(
-        f"Workers are asked about {counted(counts['asked'], 'span')}, and {counts['automatic']:,} more take "
-        f"their referents from an attribute or link. {counted_workers(summary)} gave "
-        f"{counted(counts['judgements'], 'answer')} for a span.{flags} Spans dropped: {counts['dropped']:,}."
+        f"The answers of {counted_workers(summary)} give {counted(len(spans), 'span')} their referents. An "
+        "automatic span takes them from an attribute or a link, and a judgement is one answer for one span."
     )
+    totals = {name: counts[name] for name in ("total", "asked", "automatic", "dropped", "judgements")}
+    flagged = {f"share_{name}": share for name, share in counts["flag_shares"].items()}
+    looks: dict[str, Any] = {name: name.capitalize() for name in totals} | {"total": "Spans"}
+    looks |= {name: (name.removeprefix("share_").capitalize(), ".2%") for name in flagged}
+    section.table("spans", pd.DataFrame([totals | flagged]), looks, "As in Table 2 of Udagawa & Aizawa.")
     sizes = spans["referents"].map(len).value_counts()
     sizes = sizes.reindex(range(sizes.index.max() + 1), fill_value=0).rename_axis("referents")
     section.keep("referents", sizes.reset_index(name="spans").assign(share=lambda x: x["spans"] / len(spans)))
@@ -64,7 +65,7 @@ def referent_counts(corpus: Corpus, stage: Derived, section: Section) -> None:
     section.plot("referents", draw, "Spans by their number of referents.", height_inches=2.4)
     agreement_table(stage, section, ["entity_observed", "entity_multi_pi", "exact_match"])
     if (table := Figures(*_compared(corpus, stage)).by_referents(intervals=False).dropna(axis=1)).size:
-        looks: dict[str, Any] = {
+        looks = {
             "referents": "Referents",
             "judgements": "Judgements",
             "share": ("Share", ".2%"),
@@ -115,17 +116,22 @@ def disagreement(corpus: Corpus, stage: Derived, section: Section) -> None:
         "More agreement": table[table["correlation"] > 0].tail(_DRAWN)[::-1],
     }
 
+    most = max(map(len, sides.values()))
+
     def draw(panels: Any) -> None:
         for axes, (title, rows), colour in zip(panels, sides.items(), ("C1", "C0"), strict=True):
             names = [f"{word} ({spans:,})" for word, spans in zip(rows["word"], rows["spans"], strict=True)]
-            charts.ranking(axes, names, rows["correlation"], "Correlation", how=".3f", colour=colour)
+            charts.ranking(
+                axes, names, rows["correlation"], "Correlation", how=".3f", colour=colour, rows=most
+            )
             axes.set_title(title, loc="left")
             reach = 1.35 * np.abs(r).max() or 1
             axes.set_xlim((-reach, 0) if colour == "C1" else (0, reach))
             axes.locator_params(axis="x", nbins=4)
+        panels[0].tick_params(labelleft=False, labelright=True)
 
     caption = (
         "Pearson's r with the exact match rate, as in Table 4 of Udagawa & Aizawa. In brackets, the spans."
     )
-    height = charts.height_for(max(map(len, sides.values())) + 1)
+    height = charts.height_for(most + 1)
     section.plot("disagreement", draw, caption, panels=2, height_inches=height)

@@ -88,6 +88,6 @@ class Section:
 
     def add_to(self, report: Report, folder: Path) -> None:
         """Also writes its figures into `folder`."""
-        report.section(self.title if self.stage is None else f"{self.stage}: {self.title}")
+        report.section(self.title, group="Scenes" if self.stage is None else f"Stage {self.stage}")
         for block in self._blocks:
             block(report, folder)

@@ -11,7 +11,7 @@ from turnmark.pipelines.aggregate.spans_figures import _TOKEN as TOKEN
 Tokenizer = Callable[[str], Iterable[str]]
 
 _BREAK = regex.compile(r"[;?!]|\.{2,}|(?<!\d),|,(?!\d)")  # typed without a space after it
-_WORD = regex.compile(r"^'(?:s|m|d|t|re|ve|ll)$|\w(?:.*\w)?")
+_WORD = regex.compile(r"^'(?:s|m|d|t|re|ve|ll)$|[\p{L}\p{N}](?:.*[\p{L}\p{N}])?\p{M}*")
 _LETTER = regex.compile(r"(?=\S)\X")
 
 

@@ -36,6 +36,7 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
+    "figure.constrained_layout.wspace": 0.06,
     "figure.facecolor": "none",
     "font.size": 9,
     "grid.color": LINE,
@@ -73,6 +74,7 @@ def save_for_print(figure: Figure, *paths: Path) -> None:
     figure.set_figwidth(_PRINT_INCHES)
     for path in paths:
         _save(figure, path, path.suffix[1:])
+        figure.set_layout_engine("none")  # laying out is most of the work, and holds for every format
 
 
 def as_svg(figure: Figure) -> str:

@@ -63,13 +63,14 @@ def _template() -> Template:
 class Report:
     def __init__(self, title: str, *, subtitle: str = "") -> None:
         self._title, self._subtitle = title, subtitle
-        self._sections: list[dict[str, Any]] = [{"title": "", "blocks": []}]
+        self._sections: list[dict[str, Any]] = [{"title": "", "group": "", "blocks": []}]
 
     def _add(self, kind: str, **parts: Any) -> None:
         self._sections[-1]["blocks"].append({"kind": kind, "files": (), **parts})
 
-    def section(self, title: str, text: str = "") -> None:
-        self._sections.append({"title": title, "blocks": []})
+    def section(self, title: str, text: str = "", *, group: str = "") -> None:
+        """Neighbours with the same `group` are listed together under its name."""
+        self._sections.append({"title": title, "group": group, "blocks": []})
         if text:
             self.text(text)
 
