@@ -88,7 +88,7 @@ def stage_figures(name: str) -> Response:
     computed = current_app.extensions["turnmark.board"].latest(name, marker)
     if computed is None:
         return reply({"version": None, "behind": True})
-    sent = {"version": f"{computed.version}-{marker[0]}", "behind": computed.marker != marker}
+    sent = {"version": f"{computed.version}-{marker.event}", "behind": computed.marker != marker}
     if request.args.get("known") == sent["version"]:
         return reply(sent)
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from turnmark.pipelines.store.records import StageRecords
 
@@ -31,7 +30,6 @@ def progress(records: StageRecords, now: float) -> dict[str, Any]:
     if present and len(useful) >= _LEAST_JUDGEMENTS:
         pace = len(useful) / max(now - float(useful.min()), _SHORTEST_SECONDS)
     timed = counted["seconds"].dropna()
-    median = timed.median() if len(timed) else None
     return {
         "items": len(items),
         "complete": int((lacking == 0).sum()),
@@ -43,5 +41,5 @@ def progress(records: StageRecords, now: float) -> dict[str, Any]:
         "present": int(present),
         "per_hour": pace and pace * 3600,
         "seconds_left": pace and needed / pace,
-        "work_seconds": None if pd.isna(median) else needed * float(median),
+        "work_seconds": needed * float(timed.median()) if len(timed) else None,
     }

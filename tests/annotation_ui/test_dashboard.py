@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.lead import Lead, vote
 from tests.support.study import LABELS, honestly, is_check
+from turnmark.pipelines.quality import board
 
 
 @pytest.fixture
@@ -170,3 +171,24 @@ def test_figures_are_kept_until_something_changes_and_then_rest(lead):
     resting = lead.call()
     assert resting["behind"] and resting["figures"]["progress"]["judgements"] == 4
     assert resting["workers"][0]["status"] == "excluded" and resting["queues"]["split"] == 0
+
+
+def test_a_large_stage_gets_the_same_figures_from_a_process_of_its_own(lead, monkeypatch):
+    vote(lead.study, d0="chat task", d1="task task")
+    inside = lead.look()
+    monkeypatch.setattr(board, "_LARGE_CHOICE", 0)
+    monkeypatch.setattr("turnmark.pipelines.quality.overview.read_overview", None)
+    lead.study.run("dashboard")
+    (lead.study.folder / "project.yaml").write_text("half: [edited")
+    apart = lead.look()
+    assert apart["figures"].pop("as_of") > inside["figures"].pop("as_of")
+    assert (apart["figures"], apart["workers"]) == (inside["figures"], inside["workers"])
+
+
+def test_figures_that_fail_are_an_error_and_are_tried_again(lead, monkeypatch):
+    with monkeypatch.context() as broken:
+        broken.setattr("turnmark.pipelines.quality.overview.read_overview", None)
+        broken.setattr(board, "_PATIENCE_SECONDS", 60)
+        lead.call(status=503)
+    monkeypatch.setattr(board, "_PATIENCE_SECONDS", 60)
+    assert lead.call()["figures"]["progress"]["items"] == 40

@@ -35,6 +35,9 @@ export function showReview(root, { api, link, say, refresh, worker }) {
     const signals = row.signals.split(" ").filter(Boolean);
     const moved = await api.post("/reviews", { ...subjectOf(row), action: action.name, undo, signals, reason: field.value });
     field.value = "";
+    // This stands if the row is no longer among those that the server lists.
+    const done = [...row.done.filter((name) => name !== action.name), ...(undo ? [] : [action.name])];
+    shown.set(idOf(row), { ...row, done, status: undo ? null : action.done.toLowerCase().split(" ")[0] });
     const size = moved.judgements == null ? "" : ` (${count(moved.judgements, "judgement")})`;
     say(`${undo ? action.undone : action.done}: ${[row.worker, partOf(row)].filter(Boolean).join(", ")}${size}`);
     await refresh();
@@ -54,8 +57,9 @@ export function showReview(root, { api, link, say, refresh, worker }) {
   function undoLast() {
     inTurn(async () => {
       if (!past.length) return;
-      const { row, action, undo } = past.pop();
-      await send(row, action, !undo);
+      const { row, action, undo } = past.at(-1);
+      await send(shown.get(idOf(row)) ?? row, action, !undo);
+      past.pop();
       select(idOf(row), true);
     });
   }
@@ -138,7 +142,9 @@ export function showReview(root, { api, link, say, refresh, worker }) {
     const tools = el("div.actions", {}, reason, undo, worker ? link({ view: "review" }, {}, "The whole queue") : reviewed);
     const list = shown.size ? el("ol.flags", {}, [...shown].map(flagCard)) : empty("Nothing waits for review", "Flagged and paused workers appear here, with the evidence.");
     const size = data.waiting > data.flags.filter(waits).length ? `${number(data.waiting)} wait; more appear as you decide` : `${number(data.waiting)} waiting`;
-    patch(root, card("Review", `${size} · ↑ ↓ to move`, el("p.muted", {}, HELP), tools, list), logCard());
+    const cut = (worker || withReviewed) && data.reviewed > data.flags.filter((row) => !waits(row)).length;
+    const rest = cut && el("p.muted", {}, "Not all that was reviewed is shown here. “turnmark flags --all” lists it.");
+    patch(root, card("Review", `${size} · ↑ ↓ to move`, el("p.muted", {}, HELP), tools, list, rest), logCard());
   }
 
   function leaveField(event) {
@@ -150,7 +156,7 @@ export function showReview(root, { api, link, say, refresh, worker }) {
     const all = [...data.workers, ...data.folded, ...data.flags];
     const rows = worker ? all.filter((row) => row.worker === worker) : data.flags;
     const current = new Map(all.map((row) => [idOf(row), row]));
-    for (const [id, row] of shown) shown.set(id, current.get(id) ?? { ...row, status: null, done: [] });
+    for (const [id, row] of shown) shown.set(id, current.get(id) ?? (waits(row) ? { ...row, status: null } : row));
     for (const row of rows) if (worker || withReviewed || waits(row)) shown.set(idOf(row), row);
     if (!shown.has(selected)) [selected] = shown.keys();
     draw();
