@@ -192,3 +192,29 @@ def test_figures_that_fail_are_an_error_and_are_tried_again(lead, monkeypatch):
         lead.call(status=503)
     monkeypatch.setattr(board, "_PATIENCE_SECONDS", 60)
     assert lead.call()["figures"]["progress"]["items"] == 40
+
+
+@pytest.mark.parametrize(
+    ("question", "crowd", "headline"),
+    [
+        ({"multiple": True}, {}, "set_alpha"),
+        ({"ordinal": True}, {}, "ordinal_alpha"),
+        ({}, {"stop_early": True, "full_share": 0.7}, "krippendorff_alpha"),
+    ],
+)
+def test_other_choice_stages_are_followed_by_their_own_coefficient(study, question, crowd, headline):
+    lead = Lead(study(items=60, question={"labels": LABELS, **question}, crowd={"judgements": 3, **crowd}))
+    lead.study.run("simulate", "intent", "--error-rate", 0.3)
+    figures = lead.look()["figures"]
+    assert figures["agreement"]["headline"] == headline
+    assert len(figures["agreement"]["over_time"]) >= 2
+    assert figures["progress"]["complete"] == lead.study.status()["complete"]
+    shares = [row["agreement"] for row in figures["divisive"]]
+    assert shares == sorted(shares) and 0 <= shares[0] <= shares[-1] < 1
+
+
+def test_the_lead_gets_a_scenes_image_and_no_other_file(lead):
+    (lead.study.folder / "scene.png").write_bytes(b"a picture")
+    with lead.study.client.get("/api/v1/lead/images/scene.png", headers=lead.headers) as reply:
+        assert reply.data == b"a picture"
+    assert lead.study.client.get("/api/v1/lead/images/project.yaml", headers=lead.headers).status_code == 404

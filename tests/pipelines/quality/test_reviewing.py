@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support import reference
+from tests.support import paid, reference
 from tests.support.study import LABELS, honestly, is_check, text_of
 
 
@@ -109,6 +109,18 @@ def test_blocking_withdraws_pages_and_keeps_judgements(hasty):
     assert "is blocked" in hasty.run("clear", "quick", status=2).stderr
     hasty.run("block", "quick", "--undo")
     assert hasty.quick.tasks()
+
+
+def test_excluding_and_blocking_leave_pay_alone(study):
+    made = paid.paid_study(study, "choice")
+    link = json.loads(made.run("panel", "open", paid.STAGE, "--items", 3, "--json").stdout)["url"]
+    paid.enter(made, f"{link.partition('?')[0]}?PROLIFIC_PID={'a' * 24}").finish(paid.carefully("choice"))
+    before = made.run("panel", "list", "--json").stdout
+    assert float(json.loads(before)[0]["participants"][0]["earned"]) > 0
+    [(worker,)] = made.sql("SELECT name FROM workers")
+    assert "3 judgements" in made.run("exclude", worker).stdout
+    made.run("block", worker)
+    assert made.run("panel", "list", "--json").stdout == before
 
 
 def test_unblocking_does_not_end_a_pause(paused):
