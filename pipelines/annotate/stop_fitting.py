@@ -57,7 +57,7 @@ def current_model(connection: sa.Connection, stage: "OpenStage") -> tuple[StopMo
         return model, False
     labels = sorted(stage.spec.question.vocabulary())
     items = _recent_items(connection, stage.pk, newest, max(_MOST_CELLS // len(labels), _LEAST_ITEMS_READ))
-    model = fit(items, labels)
+    model = fit(items, labels, stage.spec.crowd.judgements)
     due = newest + judgements_until_refit(sum(map(len, items)))
     text = orjson.dumps({"model": model and model.to_json(), "version": stage.version, "due": due}).decode()
     connection.execute(stages.update().where(_this_stage).values(stop_model=text), place)

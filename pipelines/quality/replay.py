@@ -33,7 +33,7 @@ def replay(
     model, judged, due = None, 0, 0
     for votes, never_stops in zip(items, full, strict=True):
         if isinstance(stop_early, float) and judged >= due:
-            model = fit([item.votes for item in done], sorted(question.vocabulary()))
+            model = fit([item.votes for item in done], sorted(question.vocabulary()), len(votes))
             due = judged + judgements_until_refit(judged)
         asked, estimate = len(votes) if never_stops or not stop_early else 0, None
         while asked < len(votes):

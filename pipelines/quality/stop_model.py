@@ -21,7 +21,7 @@ from scipy import sparse, special
 Floats = NDArray[np.float64]
 Votes = Sequence[tuple[int, str]]  # the worker's pk and the label
 
-_LEAST_ITEMS = 50  # with three votes or more, before a model may stop any
+_LEAST_ITEMS = 50  # with enough votes each, before a model may stop any
 _LEAST_VOTES = 2  # no item stops on one worker's word
 _CLARITIES = np.array([0.99, 0.9, 0.75, 0.55, 0.35, 0.1])  # from chance, 0, to certainty, 1
 _PRIOR_JUDGEMENTS = 10.0  # at the crowd's attention, for each worker
@@ -127,9 +127,13 @@ def _shares(counts: Floats) -> Floats:
     return counts / counts.sum(axis=-1, keepdims=True)
 
 
-def fit(items: Sequence[Votes], labels: Sequence[str]) -> StopModel | None:
-    """The model to stop by, or None if there are too few items to trust one."""
-    return describe(items, labels) if sum(len(votes) >= 3 for votes in items) >= _LEAST_ITEMS else None
+def fit(items: Sequence[Votes], labels: Sequence[str], target: int) -> StopModel | None:
+    """The model to stop by, or None if there is too little to trust one.
+
+    A few votes on every item are not enough for a long target: they hide the items that are truly contested.
+    """
+    enough = sum(len(votes) >= max(3, target // 4) for votes in items)
+    return describe(items, labels) if enough >= _LEAST_ITEMS else None
 
 
 def describe(items: Sequence[Votes], labels: Sequence[str]) -> StopModel:

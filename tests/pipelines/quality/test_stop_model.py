@@ -22,12 +22,13 @@ def items():
 
 @pytest.fixture(scope="module")
 def model(items):
-    return fit(items, LABELS)
+    return fit(items, LABELS, 10)
 
 
 def test_too_few_items_give_no_model(items):
-    assert fit(items[:49], LABELS) is None
-    assert fit([votes[:2] for votes in items], LABELS) is None
+    assert fit(items[:49], LABELS, 10) is None
+    assert fit([votes[:2] for votes in items], LABELS, 10) is None
+    assert fit([votes[:4] for votes in items], LABELS, 20) is None
 
 
 def test_a_model_survives_json(model):
@@ -62,7 +63,7 @@ def test_stopped_items_give_much_the_same_model_as_whole_ones(items, model):
         drawn = model.imagine(4000, 2, np.random.default_rng(0))
         return np.mean([first == second for (_, first), (_, second) in drawn])
 
-    assert first_votes(fit(stopped, LABELS)) == pytest.approx(first_votes(model), abs=0.025)
+    assert first_votes(fit(stopped, LABELS, 10)) == pytest.approx(first_votes(model), abs=0.025)
 
 
 @pytest.mark.parametrize("name", ["rte", "dog", "polarity"])
