@@ -6,7 +6,7 @@ import time
 import orjson
 
 from benchmarks import SMALL
-from benchmarks.next_at_scale import _add_history
+from benchmarks.next_at_scale import add_history
 from benchmarks.serving.client import Client, percentile
 from benchmarks.serving.studies import ANSWERS, NEXT, built_project, serving
 from turnmark.pipelines.quality.credential import dashboard_link
@@ -51,7 +51,7 @@ async def _round(clients: list[Client], lead: Client | None) -> tuple[list[float
 
 def main() -> None:
     with built_project(ITEMS) as project:
-        _add_history(project, ITEMS)
+        add_history(project, ITEMS)
         with project.store.write() as connection:
             connection.exec_driver_sql(_NOISE)
         token = dashboard_link(project).partition("#")[2]

@@ -29,7 +29,7 @@ _HISTORY = [
 ]
 
 
-def _add_history(project: "turnmark.Project", items: int) -> None:
+def add_history(project: "turnmark.Project", items: int) -> None:
     with project.store.write() as connection:
         ensure_workers(connection, [f"worker-{number}" for number in range(EARLIER_WORKERS)], channel="link")
         for statement in _HISTORY:
@@ -54,7 +54,7 @@ def main() -> None:
     medians = []
     for items in SIZES:
         with built_project(items) as project:
-            _add_history(project, items)
+            add_history(project, items)
             judged = turnmark.status(project).stages["intent"].judgements
             with serving(project, WORKERS) as clients:
                 timings = asyncio.run(_lease_pages(clients))

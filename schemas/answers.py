@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, field_validator, model_validator
 
 MAX_COMMENT_LENGTH = 5000
 MAX_ANSWERS = 1000
@@ -13,7 +13,7 @@ class Answer(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
-    task: int | str
+    task: StrictInt | str
     value: Any = None
     skip: bool = False
     seconds: Annotated[float, Field(ge=0)] | None = None

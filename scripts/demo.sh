@@ -20,6 +20,7 @@ study() {
     step -C "$folder" simulate "$stage" --answers "$sample/$stage.csv"
     step -C "$folder" aggregate "$stage"
   done
+  step -C "$folder" analyze
 }
 
 unset TURNMARK_DATABASE_URL

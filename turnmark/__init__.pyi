@@ -2,6 +2,8 @@ from .annotation_ui.app import create_app
 from .annotation_ui.server import serve
 from .pipelines.aggregate.result import Aggregate
 from .pipelines.aggregate.run import aggregate, aggregate_table
+from .pipelines.analyze.result import Analyses
+from .pipelines.analyze.run import analyze
 from .pipelines.annotate.links import close_link, invite, open_link, revoke
 from .pipelines.annotate.pilot import set_aside_pilot
 from .pipelines.annotate.simulation import simulate
@@ -11,6 +13,9 @@ from .pipelines.importing.importing import import_judgements
 from .pipelines.ingest.ingest import ingest
 from .pipelines.models.baseline import baseline
 from .pipelines.models.predict import predict
+from .pipelines.models.uncertainty.asking import ask
+from .pipelines.models.uncertainty.predictions import Predictions, Situation, size_template
+from .pipelines.models.uncertainty.run import uncertainty
 from .pipelines.project.keeping import backup, move, restore
 from .pipelines.project.project import Project
 from .pipelines.project.start import init
@@ -38,17 +43,22 @@ from .schemas.project import ProjectFile
 
 __all__ = [
     "Aggregate",
+    "Analyses",
     "Dialogue",
     "InputError",
+    "Predictions",
     "Project",
     "ProjectFile",
     "Release",
+    "Situation",
     "TurnmarkError",
     "adjudicate",
     "adjudicate_table",
     "aggregate",
     "aggregate_table",
+    "analyze",
     "apply_spelling",
+    "ask",
     "backup",
     "baseline",
     "block",
@@ -86,9 +96,11 @@ __all__ = [
     "serve",
     "set_aside_pilot",
     "simulate",
+    "size_template",
     "start_from_release",
     "status",
     "unblock",
+    "uncertainty",
     "unclear",
     "undo_spelling",
     "verify",

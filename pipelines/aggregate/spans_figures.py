@@ -20,7 +20,7 @@ SPAN, LABEL, ATTRIBUTE, LINK = range(4)
 TOKEN_COLUMNS = ["item", "turn", "start", "end", "text", "judgements", "starts", "ends"]
 _STARTS, _ENDS = 1, 2  # bits of a verdict on a token
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
-_TOKEN = regex.compile(rf"(?=[{_UNSPACED}])\X|[^\s{_UNSPACED}]+")
+TOKEN = regex.compile(rf"(?=[{_UNSPACED}])\X|[^\s{_UNSPACED}]+")
 
 Place = tuple[int, int, int]  # turn, start, end
 Pair = tuple[int, int]  # two workers
@@ -60,7 +60,7 @@ def tokens_of(item: JudgedItem) -> list[Place]:
     return [
         (index, match.start(), match.end())
         for index, turn in enumerate(turns)
-        for match in _TOKEN.finditer(turn["text"])
+        for match in TOKEN.finditer(turn["text"])
     ]
 
 

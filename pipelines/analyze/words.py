@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import regex
 
-from turnmark.pipelines.aggregate.spans_figures import _TOKEN as TOKEN
+from turnmark.pipelines.aggregate.spans_figures import TOKEN
 
 Tokenizer = Callable[[str], Iterable[str]]
 

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from turnmark.pipelines.annotate.places import refresh
 from turnmark.pipelines.store.events import log_event
-from turnmark.pipelines.store.tables import exclusions, judgements
+from turnmark.pipelines.store.tables import Standing, exclusions, judgements
 from turnmark.schemas.errors import NotFoundError
 
 if TYPE_CHECKING:
@@ -103,8 +103,9 @@ def _reassign(
 ) -> int:
     update = judgements.update().where(hit).values(exclusion=exclusion)
     touched = defaultdict(set)
-    for stage_pk, item in connection.execute(update.returning(judgements.c.stage, judgements.c.item)):
-        touched[stage_pk].add(item)
+    for row in connection.execute(update.returning(*judgements.c["stage", "item", "standing"])):
+        if row.standing != Standing.TEST:
+            touched[row.stage].add(row.item)
     for stage in project.stages.values():
         if stage.pk in touched:
             refresh(connection, stage, touched[stage.pk])

@@ -1,5 +1,6 @@
 """Finds the items that a worker may be given. The cost does not grow with the size of the stage."""
 
+import time
 from typing import Any
 
 import sqlalchemy as sa
@@ -19,7 +20,8 @@ from turnmark.pipelines.store.tables import (
 
 # How far from the head of the queue a search looks for items that came back to the pool.
 _HEAD = 60
-MOST_COUNTED = 20_000
+MOST_COUNTED = 12_000
+_RECOUNT_SECONDS = 5
 
 _worker: Any = sa.bindparam("me")
 _stage: Any = sa.bindparam("in_stage")
@@ -69,6 +71,13 @@ _AHEAD = Prepared(
         .limit(MOST_COUNTED)
         .subquery()
     )
+)
+_COUNTABLE_FROM = Prepared(
+    sa.select(items.c.position)
+    .where(_queued(items))
+    .order_by(items.c.position.desc())
+    .limit(1)
+    .offset(MOST_COUNTED - 1)
 )
 _ANY_FREE = Prepared(
     sa.select(items.c.pk).where(_queued(items), _unseen(items.c.pk)).order_by(items.c.position).limit(1)
@@ -123,6 +132,13 @@ def split_items(connection: sa.Connection, stage: int, worker: int, how_many: in
 
 def items_ahead(connection: sa.Connection, stage: int, cursor: int) -> int | None:
     """How many free items lie past the cursor, or None if they are too many to count quickly."""
+    # Where the countable end of the queue begins is the same for all workers, and moves slowly.
+    key, now = ("countable from", stage), time.monotonic()
+    if key not in connection.info or connection.info[key][0] < now:
+        connection.info[key] = now + _RECOUNT_SECONDS, _COUNTABLE_FROM.first(connection, in_stage=stage)
+    start = connection.info[key][1]
+    if start is not None and cursor < start.position:
+        return None
     ahead: int = _AHEAD.first(connection, in_stage=stage, cursor=cursor).ahead
     return ahead if ahead < MOST_COUNTED else None
 

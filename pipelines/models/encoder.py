@@ -19,7 +19,7 @@ ENCODERS = {
     "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 }
 NO_ENCODER = "none"
-INSTALL = "pip install 'turnmark[models]'"
+INSTALL = "pip install '.[models]' in turnmark's checkout"
 _MODEL, _TOKENIZER = "onnx/model.onnx", "tokenizer.json"
 _MOST_TOKENS = 128
 _BATCH = 32

@@ -65,7 +65,7 @@ def add_dialogues(
                 else:
                     on_clash(_clash(Sourced(dialogue, path, line), other_source))
                 continue
-            source = _file_name(path)
+            source = _file_name(str(path or ""))
             stored[dialogue["id"]] = digest, source
             turns += len(dialogue["turns"])
             rows.append(
@@ -86,7 +86,7 @@ def add_dialogues(
 
 def _clash(found: Sourced, other_source: str | None) -> InputError:
     cure = "To keep both, ingest this file with --prefix NAME."
-    if other_source == _file_name(found.path):
+    if other_source == _file_name(str(found.path or "")):
         cure += " If one file holds both, change an id or use --skip-bad."
     origin = f", from {other_source}" if other_source else ""
     cause = (
@@ -96,8 +96,8 @@ def _clash(found: Sourced, other_source: str | None) -> InputError:
 
 
 @lru_cache(maxsize=16)
-def _file_name(path: str | PathLike[str] | None) -> str | None:
-    return None if path is None else Path(path).name.encode(errors="replace").decode()
+def _file_name(path: str) -> str | None:
+    return Path(path).name.encode(errors="replace").decode() or None
 
 
 def iter_dialogues(connection: sa.Connection, ids: Iterable[str] | None = None) -> Iterator[dict[str, Any]]:

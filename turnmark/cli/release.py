@@ -175,11 +175,16 @@ def publish(version: str, url: str, endpoint_url: str | None) -> None:
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 @pass_project
 def forget(project: "Project", worker: str, yes: bool) -> None:
-    """Delete a worker who withdraws, with all of their judgements."""
+    """Delete a worker who withdraws, with all of their judgements.
+
+    Pay them first: a bonus is worked out from the judgements.
+    """
     from turnmark.pipelines.release import forget as forgetting
 
     if not yes and sys.stdin.isatty():
-        click.confirm(f"Delete {worker} and all of their work, for good?", abort=True)
+        click.confirm(
+            f"Delete {worker} and all of their work, for good? Pay any bonus that is owed first.", abort=True
+        )
     gone = forgetting.forget(project, worker)
     say(f"Forgot {worker}: deleted {count(gone.judgements, 'judgement')}, on {count(gone.items, 'item')}.")
     if gone.removed:

@@ -180,10 +180,10 @@ def test_without_the_encoder_the_word_models_run_and_the_cure_is_named(study, mo
     made, _ = intent_study(study, 30)
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     result = made.run("baseline", "intent", "--folds", "2")
-    assert "needs onnxruntime. Run: pip install 'turnmark[models]'" in result.stderr
+    assert "needs onnxruntime. Run: pip install '.[models]'" in result.stderr
     assert {model for model, _ in figures(made.folder / "out" / "intent")} == {"majority", "tfidf-svm"}
     monkeypatch.setitem(sys.modules, "sklearn", None)
-    assert "turnmark[models]" in made.run("baseline", "intent", status=1).stderr
+    assert ".[models]" in made.run("baseline", "intent", status=1).stderr
 
 
 def test_a_failed_download_is_a_warning(study, monkeypatch):

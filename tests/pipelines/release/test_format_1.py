@@ -15,7 +15,7 @@ from turnmark.pipelines.release.verify import verify
 
 FORMAT_1 = pins.FIXTURES / "format1"
 EXPECTED = json.loads((FORMAT_1 / "expected.json").read_text())
-PINNED = [pins.agreement]
+PINNED = [pins.agreement, pins.estimators]
 
 
 def test_a_release_still_verifies_and_loads():
