@@ -76,7 +76,10 @@ def _wait_for(port: int, server: subprocess.Popen[bytes], folder: Path) -> None:
 
 
 async def _current_item(client: Client) -> str:
-    page = (await client.request("/annotate")).decode()
+    try:
+        page = (await client.request("/annotate")).decode()
+    except RuntimeError:  # under load it now and then answers 500; a person would reload
+        page = (await client.request("/annotate")).decode()
     field = re.search(r'<input[^>]*id="instance_id"[^>]*>', page)
     value = field and re.search(r'value="([^"]*)"', field[0])
     if not value:

@@ -1,4 +1,4 @@
-"""The split rule, and what else decides a label or enters a figure, on records built by hand."""
+"""The split rule, and what else decides a label or enters a figure, on small literal records."""
 
 import json
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Every expected value is worked out by hand from the games in tests/support/drawing.py."""
+"""Every expected value is worked out from the definitions and the games in tests/support/drawing.py."""
 
 import pytest
 from scipy.stats import permutation_test
