@@ -52,7 +52,7 @@ def build(
             progress=report,
         )
     for built in results:
-        if not built.items and not stage and len(built.funnel) <= 2:
+        if not built.items and not stage and not dict(built.funnel).get("labelled"):
             say(f"{built.stage}: no items yet. {built.note}")
             continue
         say(built.stage)
