@@ -3,7 +3,7 @@
 Each command runs in a process of its own, on a generated log of four turns a dialogue. Half of the user's
 turns are frequent texts, and all other turns are unique. The table has its dialogues' rows far apart, and
 the JSON lines have no ids, which are the two cases that need working memory. The baseline only parses
-the same file with the standard library. The full run takes about twenty minutes and 6 GB of disk.
+the same file with the standard library. The full run takes about ten minutes and several GB of disk.
 """
 
 import csv
