@@ -30,6 +30,11 @@ class InputError(TurnmarkError):
         """The same cause, placed in a file."""
         return InputError(self.cause, path, line)
 
+    def in_stage(self, stage: str, path: str | PathLike[str] | None, line: int | None) -> "InputError":
+        """A question's objection to an answer, placed in a file: `stage "intent" has no label "tsak"`."""
+        verb = " has" if self.cause.startswith("no ") else ":"
+        return InputError(f'stage "{stage}"{verb} {self.cause}', path, line)
+
 
 class NotFoundError(InputError):
     """No such stage, worker, item or task."""

@@ -147,8 +147,7 @@ def _latest(
                     else parsed.get(row.answer) or question.parse(row.answer, content)
                 )
             except InputError as error:
-                verb = " has" if error.cause.startswith("no ") else ":"
-                raise InputError(f'stage "{stage.name}"{verb} {error.cause}', row.path, row.line) from None
+                raise error.in_stage(stage.name, row.path, row.line) from None
             if question.kind == "choice":
                 parsed[row.answer] = label
             worker = worker_pks[row.worker]

@@ -68,8 +68,7 @@ def store_known_answers(connection: sa.Connection, folder: Path, stage: "OpenSta
             try:
                 expected = stage.spec.question.parse(known.answer, known.content)
             except InputError as error:
-                verb = " has" if error.cause.startswith("no ") else ":"
-                raise InputError(f'stage "{stage.name}"{verb} {error.cause}', path, known.line) from None
+                raise error.in_stage(stage.name, path, known.line) from None
             item = f"{role}:{hashlib.sha256(orjson.dumps([known.content, expected])).hexdigest()[:12]}"
             content = known.content
             if stage.spec.question.kind == "choice":
