@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from turnmark.pipelines.project.project import Project
 from turnmark.pipelines.release.forget import forgotten_pseudonyms
-from turnmark.pipelines.release.pseudonyms import pseudonym, pseudonym_key
+from turnmark.pipelines.release.pseudonyms import pseudonym
+from turnmark.pipelines.store.secret import pseudonym_key
 
 
 def forgotten_among(project: Project, names: Iterable[str]) -> set[str]:

@@ -14,11 +14,12 @@ from turnmark.pipelines.annotate.places import refresh
 from turnmark.pipelines.crowd.forgetting import forget_worker
 from turnmark.pipelines.project.project import Project
 from turnmark.pipelines.release import layout
-from turnmark.pipelines.release.pseudonyms import pseudonym, pseudonym_key
+from turnmark.pipelines.release.pseudonyms import pseudonym
 from turnmark.pipelines.store import tables
 from turnmark.pipelines.store.crowd_tables import participants
 from turnmark.pipelines.store.database import Store
 from turnmark.pipelines.store.events import log_event
+from turnmark.pipelines.store.secret import pseudonym_key
 from turnmark.pipelines.store.workers import find_worker
 from turnmark.schemas.errors import NotFoundError, StoreError, listing
 from turnmark.schemas.text import name_key

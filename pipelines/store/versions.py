@@ -1,6 +1,5 @@
 """Creates a project's tables, or brings older ones up to this version's format."""
 
-import secrets
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +7,7 @@ import sqlalchemy as sa
 
 from turnmark.pipelines.store import crowd_tables, tables  # noqa: F401 (both fill the metadata)
 from turnmark.pipelines.store.database import Store
+from turnmark.pipelines.store.secret import pseudonym_key
 from turnmark.schemas.errors import InputError
 
 if TYPE_CHECKING:
@@ -63,9 +63,7 @@ def prepare(store: Store) -> None:
             _version.create(connection)
             connection.execute(_version.insert().values(version_num=str(DATABASE_FORMAT)))
             # Made now, so that every backup holds it and releases from a restored project keep their pseudonyms.
-            connection.execute(
-                tables.settings.insert().values(name="pseudonym_key", value=secrets.token_hex(32))
-            )
+            pseudonym_key(connection)
         else:
             from alembic import command
 
